@@ -19,6 +19,9 @@ _POLICIES: dict[str, Callable[..., Any]] = {
     name: getattr(banditcore, name)
     for name in ("GuardedLinUCB", "SupLinUCB", "LinUCB", "LinTS", "LinGreedy", "SquareCB")
 }
+# The baseline is the textbook policy, which readers know, and not one that tunes itself.
+_POLICIES["LinUCB"] = partial(banditcore.LinUCB, alpha=1)
+_BASELINE_NOTE = "LinUCB has alpha=1 unless it is given another."
 _PROBLEMS: dict[str, Callable[..., Any]] = {
     "linear": lab.Linear,
     "misspecified": lab.Misspecified,
@@ -63,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
         help=summary,
         description=summary.capitalize() + ".",
         epilog="Settings follow a name, as in --problem misspecified:epsilon=0.3,n_arms=50 "
-        "--policy LinUCB LinUCB:alpha=0.2",
+        "--policy LinUCB LinUCB:alpha=0.2. " + _BASELINE_NOTE,
     )
     add = compare.add_argument
     add_names = partial(add, nargs="+", action="extend", metavar="NAME")
@@ -96,6 +99,8 @@ def _compare(options: argparse.Namespace) -> None:
             f"banditcore {banditcore.__version__}, back end {banditcore.backend()}, "
             f"rounds {options.rounds:,}, seeds {options.seeds}"
         )
+        if any(policy.func is banditcore.LinUCB for policy in policies.values()):
+            print(_BASELINE_NOTE)
     reports = []
     with ProcessPoolExecutor(options.jobs) if options.jobs > 1 else nullcontext() as executor:
         for name, problem in problems.items():
@@ -106,12 +111,12 @@ def _compare(options: argparse.Namespace) -> None:
             if not options.json:
                 print(f"\n{name}: {problem}\n{comparison}", flush=True)
     if options.json:
-        print(json.dumps(_as_json(reports, options), indent=2))
+        print(json.dumps(_as_json(reports, policies, options), indent=2))
     if options.plot:
         _draw(reports, options.plot)
 
 
-def _factory(spec: str, known: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
+def _factory(spec: str, known: Mapping[str, Callable[..., Any]]) -> partial[Any]:
     """Read ``name`` or ``name:key=value,key=value``."""
     name, _, settings = spec.partition(":")
     by_lower_case = {key.lower(): factory for key, factory in known.items()}
@@ -143,7 +148,9 @@ def _problems(options: argparse.Namespace) -> dict[str, lab.Problem]:
     return problems
 
 
-def _as_json(reports: Sequence[_Report], options: argparse.Namespace) -> dict[str, Any]:
+def _as_json(
+    reports: Sequence[_Report], policies: Mapping[str, partial[Any]], options: argparse.Namespace
+) -> dict[str, Any]:
     return {
         "version": banditcore.__version__,
         "backend": banditcore.backend(),
@@ -153,6 +160,7 @@ def _as_json(reports: Sequence[_Report], options: argparse.Namespace) -> dict[st
             {
                 "problem": report.name,
                 "policy": policy,
+                "settings": policies[policy].keywords,
                 "regret": {
                     key: None if math.isnan(value) else value
                     for key, value in result.final()._asdict().items()

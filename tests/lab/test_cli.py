@@ -51,6 +51,15 @@ def test_settings_reach_the_problem_and_the_policy(capsys, jobs):
     assert row["regret"] == expected.final()._asdict()
 
 
+def test_linucb_is_the_textbook_one_and_says_so(capsys):
+    (row,) = results(capsys, "--problem", "clicks", "--policy", "LinUCB")
+    expected = lab.simulate(lab.Clicks(), partial(LinUCB, alpha=1), rounds=1000, seeds=2)
+    assert row["regret_by_seed"] == expected.regret[:, -1].tolist()
+    assert row["settings"] == {"alpha": 1}
+    cli.main([*QUICK, "--problem", "trap", "--policy", "LinUCB"])
+    assert "alpha=1" in capsys.readouterr().out
+
+
 def test_every_policy_plays_every_problem_and_is_drawn(capsys, tmp_path):
     problems = ["linear", "misspecified", "trap", "fixed", "clicks", "drift", "late", "digits"]
     rows = results(capsys, "--problem", *problems, "--seeds=1", f"--plot={tmp_path / 'a.svg'}")

@@ -1,5 +1,6 @@
 """Small pieces that more than one adapter needs."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -12,7 +13,14 @@ TINY_RIDGE = 1e-12
 
 def blank_model(n_features: int, ridge: float = 1.0) -> banditcore.LinUCB:
     """Return a one-arm model that is never trained: it checks rows, and knows the prior width."""
-    return banditcore.LinUCB(n_features, arms=1, ridge=ridge, seed=0)
+    return banditcore.LinUCB(
+        n_features, arms=1, alpha=1.0, ridge=ridge, fit_intercept=False, seed=0
+    )
+
+
+def given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop the settings that are None, so that the core's own defaults apply."""
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def check_number(

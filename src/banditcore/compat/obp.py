@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 import banditcore
-from banditcore.compat._common import blank_model, check_integer, check_number
+from banditcore.compat._common import blank_model, check_integer, check_number, given
 from banditcore.inputs import read_features, read_numbers
 
 __all__ = ["GuardedLinUCB", "LinEpsilonGreedy", "LinTS", "LinUCB", "SupLinUCB"]
 
 Core = TypeVar("Core", bound=banditcore.Policy)
 ScoringCore = TypeVar("ScoringCore", bound=banditcore.ScoringPolicy)
+
+# The model of obp's own policies, which have no setting for either.
+_OBP_MODEL: dict[str, Any] = {"ridge": 1.0, "fit_intercept": False}
 
 
 class PolicyType(enum.Enum):
@@ -134,7 +137,7 @@ class LinUCB(_RankingPolicy[banditcore.LinUCB]):
         return f"linear_ucb_{self.epsilon}"
 
     def _build(self, **layout: Any) -> banditcore.LinUCB:
-        return banditcore.LinUCB(self.dim, alpha=self.epsilon, **layout)
+        return banditcore.LinUCB(self.dim, alpha=self.epsilon, **_OBP_MODEL, **layout)
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Programs decay exploration by assigning to epsilon, which has to reach the core.
@@ -153,7 +156,8 @@ class LinTS(_RankingPolicy[banditcore.LinTS]):
         return "linear_ts"
 
     def _build(self, **layout: Any) -> banditcore.LinTS:
-        return banditcore.LinTS(self.dim, seed=int.from_bytes(self.random_.bytes(16)), **layout)
+        seed = int.from_bytes(self.random_.bytes(16))
+        return banditcore.LinTS(self.dim, alpha=1.0, seed=seed, **_OBP_MODEL, **layout)
 
 
 @dataclass(eq=False)
@@ -171,7 +175,7 @@ class LinEpsilonGreedy(_RankingPolicy[banditcore.LinGreedy]):
 
     def _build(self, **layout: Any) -> banditcore.LinGreedy:
         check_number("epsilon", self.epsilon, 0, 1)
-        return banditcore.LinGreedy(self.dim, epsilon=0.0, **layout)
+        return banditcore.LinGreedy(self.dim, epsilon=0.0, **_OBP_MODEL, **layout)
 
     def select_action(self, context: NDArray[Any]) -> NDArray[np.int64]:
         """Return `len_list` distinct actions for a context of shape (1, dim)."""
@@ -187,16 +191,18 @@ class SupLinUCB(_ContextualPolicy[banditcore.SupLinUCB]):
     """`banditcore.SupLinUCB` as an obp policy. It does not rank, so `len_list` must be 1.
 
     The positional arguments are those of `LinUCB`, and the keywords those of the core class.
+    None leaves a keyword at the core's default.
     """
 
     _: KW_ONLY
     horizon: int
     noise: float
-    theta_norm: float = 1.0
-    delta: float = 0.05
-    stage_ratio: float = 2.0
+    theta_norm: float | None = None
+    delta: float | None = None
+    stage_ratio: float | None = None
     ridge: float | None = None
     alpha: float | None = None
+    fit_intercept: bool | None = None
 
     def _name(self) -> str:
         return "sup_linear_ucb"
@@ -217,16 +223,18 @@ class GuardedLinUCB(_RankingPolicy[banditcore.GuardedLinUCB]):
     """`banditcore.GuardedLinUCB` as an obp policy.
 
     The positional arguments are those of `LinUCB`, and the keywords those of the core class.
+    None leaves a keyword at the core's default.
     """
 
     _: KW_ONLY
     noise: float | None = None
     theta_norm: float | None = None
     alpha: float | None = None
-    patience: float = 24.0
-    delta: float = 0.05
-    stage_ratio: float = 2.0
-    ridge: float = 1.0
+    patience: float | None = None
+    delta: float | None = None
+    stage_ratio: float | None = None
+    ridge: float | None = None
+    fit_intercept: bool | None = None
 
     def _name(self) -> str:
         return "guarded_linear_ucb"
@@ -236,13 +244,13 @@ class GuardedLinUCB(_RankingPolicy[banditcore.GuardedLinUCB]):
 
 
 def _keywords(policy: _ContextualPolicy[Any]) -> dict[str, Any]:
-    return {field.name: getattr(policy, field.name) for field in fields(policy) if field.kw_only}
+    return given({f.name: getattr(policy, f.name) for f in fields(policy) if f.kw_only})
 
 
 def _check_context(context: Any) -> None:
     if not (isinstance(context, np.ndarray) and context.ndim == 2 and len(context) == 1):
-        given = context.shape if isinstance(context, np.ndarray) else type(context).__name__
-        raise ValueError(f"context must be a NumPy array of shape (1, dim), not {given}")
+        found = context.shape if isinstance(context, np.ndarray) else type(context).__name__
+        raise ValueError(f"context must be a NumPy array of shape (1, dim), not {found}")
 
 
 def _legacy_generator(random_state: Any) -> np.random.RandomState:

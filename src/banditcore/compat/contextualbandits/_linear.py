@@ -33,8 +33,11 @@ class _LinearPolicy(ScoringOnlinePolicy[Core]):
         self.method = method
 
     def _model_arguments(self) -> dict[str, Any]:
-        intercept = {"fit_intercept": True, "intercept_ridge": TINY_RIDGE}
-        return {"ridge": self.lambda_ or TINY_RIDGE, **(intercept if self.fit_intercept else {})}
+        return {
+            "ridge": self.lambda_ or TINY_RIDGE,
+            "fit_intercept": self.fit_intercept,
+            "intercept_ridge": TINY_RIDGE,
+        }
 
     def _set_rules(self, beta_prior: Any, smoothing: Any, noise_to_smooth: bool) -> None:
         if isinstance(beta_prior, str) and beta_prior == "auto":

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import banditcore
+from banditcore.compat._common import given
 from banditcore.compat.contextualbandits._base import OnlinePolicy, ScoringOnlinePolicy
 from banditcore.compat.contextualbandits._inputs import as_rows, on_dense
 
 
 class SupLinUCB(OnlinePolicy[banditcore.SupLinUCB]):
-    """`banditcore.SupLinUCB`, which describes the arguments that `LinUCB` does not.
+    """`banditcore.SupLinUCB`, with its settings and their defaults. `lambda_` is the ridge.
 
     It has no single score for an arm, so no `decision_function`, `topN` or options to `predict`.
     Once it is fitted, `policy.explain(x)` shows how it chooses.
@@ -22,30 +23,18 @@ class SupLinUCB(OnlinePolicy[banditcore.SupLinUCB]):
         self,
         nchoices: Any,
         *,
-        horizon: int,
-        noise: float,
-        theta_norm: float = 1.0,
-        delta: float = 0.05,
-        stage_ratio: float = 2.0,
-        alpha: float | None = None,
         lambda_: float | None = None,
         fit_intercept: bool = True,
         assume_unique_reward: bool = False,
         random_state: Any = None,
         njobs: int | None = 1,
+        **settings: Any,
     ) -> None:
         super().__init__(nchoices, assume_unique_reward, random_state, njobs)
-        self._arguments: dict[str, Any] = {
-            "horizon": horizon,
-            "noise": noise,
-            "theta_norm": theta_norm,
-            "delta": delta,
-            "stage_ratio": stage_ratio,
-            "alpha": alpha,
-            "ridge": lambda_,
-            "fit_intercept": fit_intercept,
-        }
-        self._build(1, arms=1)  # the core checks the arguments now, not at the first fit
+        self._arguments = dict(
+            **given({"ridge": lambda_, "fit_intercept": fit_intercept}), **settings
+        )
+        self._build(1, arms=1, ties="first", seed=0)  # the core checks the settings now
 
     def _build(self, n_features: int, **layout: Any) -> banditcore.SupLinUCB:
         return banditcore.SupLinUCB(n_features, **self._arguments, **layout)
@@ -56,7 +45,7 @@ class SupLinUCB(OnlinePolicy[banditcore.SupLinUCB]):
 
 
 class GuardedLinUCB(ScoringOnlinePolicy[banditcore.GuardedLinUCB]):
-    """`banditcore.GuardedLinUCB`, which describes the arguments that `LinUCB` does not.
+    """`banditcore.GuardedLinUCB`, with its settings and their defaults. `lambda_` is the ridge.
 
     Scores are those of the guide. The stages may overrule it, so the arm that `predict` and `topN`
     put first does not always have the highest score.
@@ -66,30 +55,18 @@ class GuardedLinUCB(ScoringOnlinePolicy[banditcore.GuardedLinUCB]):
         self,
         nchoices: Any,
         alpha: float | None = None,
-        lambda_: float = 1.0,
+        lambda_: float | None = None,
         fit_intercept: bool = True,
         *,
-        noise: float | None = None,
-        theta_norm: float | None = None,
-        patience: float = 24.0,
-        delta: float = 0.05,
-        stage_ratio: float = 2.0,
         assume_unique_reward: bool = False,
         random_state: Any = None,
         njobs: int | None = 1,
+        **settings: Any,
     ) -> None:
         super().__init__(nchoices, assume_unique_reward, random_state, njobs)
-        self._arguments: dict[str, Any] = {
-            "alpha": alpha,
-            "ridge": lambda_,
-            "fit_intercept": fit_intercept,
-            "noise": noise,
-            "theta_norm": theta_norm,
-            "patience": patience,
-            "delta": delta,
-            "stage_ratio": stage_ratio,
-        }
-        self._build(1, arms=1)  # the core checks the arguments now, not at the first fit
+        positional = {"alpha": alpha, "ridge": lambda_, "fit_intercept": fit_intercept}
+        self._arguments = dict(**given(positional), **settings)
+        self._build(1, arms=1, ties="first", seed=0)  # the core checks the settings now
 
     def _build(self, n_features: int, **layout: Any) -> banditcore.GuardedLinUCB:
         return banditcore.GuardedLinUCB(n_features, **self._arguments, **layout)

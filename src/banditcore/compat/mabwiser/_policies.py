@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 import banditcore
-from banditcore.compat._common import TINY_RIDGE, check_number
+from banditcore.compat._common import TINY_RIDGE, check_number, given
 
 
 def _refuse(name: str) -> NoReturn:
@@ -49,28 +49,30 @@ class LearningPolicy:
         scale: bool = False
 
     class SupLinUCB(NamedTuple):
-        """`banditcore.SupLinUCB`, which describes the arguments."""
+        """`banditcore.SupLinUCB`, which describes the arguments. None is its default."""
 
         horizon: int
         noise: float
-        theta_norm: float = 1.0
-        delta: float = 0.05
-        stage_ratio: float = 2.0
+        theta_norm: float | None = None
+        delta: float | None = None
+        stage_ratio: float | None = None
         alpha: float | None = None
         l2_lambda: float | None = None
         scale: bool = False
+        fit_intercept: bool | None = None
 
     class GuardedLinUCB(NamedTuple):
-        """`banditcore.GuardedLinUCB`, which describes the arguments."""
+        """`banditcore.GuardedLinUCB`, which describes the arguments. None is its default."""
 
         alpha: float | None = None
-        l2_lambda: float = 1.0
+        l2_lambda: float | None = None
         scale: bool = False
         noise: float | None = None
         theta_norm: float | None = None
-        patience: float = 24.0
-        delta: float = 0.05
-        stage_ratio: float = 2.0
+        patience: float | None = None
+        delta: float | None = None
+        stage_ratio: float | None = None
+        fit_intercept: bool | None = None
 
     class EpsilonGreedy(_NotOffered): ...
 
@@ -99,7 +101,8 @@ class NeighborhoodPolicy:
     class TreeBandit(_NotOffered): ...
 
 
-_OFFERED = ("LinUCB", "LinTS", "LinGreedy", "SupLinUCB", "GuardedLinUCB")
+_STAGED = ("SupLinUCB", "GuardedLinUCB")
+_OFFERED = ("LinUCB", "LinTS", "LinGreedy", *_STAGED)
 
 
 def check_policies(learning_policy: Any, neighborhood_policy: Any) -> None:
@@ -113,7 +116,7 @@ def check_policies(learning_policy: Any, neighborhood_policy: Any) -> None:
         _refuse(type(learning_policy).__qualname__)
     if not isinstance(learning_policy.scale, bool):
         raise TypeError(f"scale must be True or False, not {learning_policy.scale!r}")
-    if learning_policy.l2_lambda is not None or name != "SupLinUCB":
+    if learning_policy.l2_lambda is not None or name not in _STAGED:
         check_number("l2_lambda", learning_policy.l2_lambda, 0, above=name == "LinTS")
     if name == "LinGreedy":
         check_number("epsilon", learning_policy.epsilon, 0, 1)
@@ -129,11 +132,14 @@ def _check_family(policy: Any, family: str) -> None:
 
 def build_policy(learning_policy: Any, n_features: int, **layout: Any) -> banditcore.Policy:
     """Return the untrained core policy that `learning_policy` describes."""
-    arguments = learning_policy._asdict()
+    name, arguments = type(learning_policy).__name__, learning_policy._asdict()
     ridge = arguments.pop("l2_lambda")
     arguments["ridge"] = TINY_RIDGE if ridge == 0 else ridge
-    arguments["fit_intercept"] = arguments.pop("scale")
+    scale = arguments.pop("scale")
+    # mabwiser's models have no intercept, but centred features cannot do without one.
+    if arguments.get("fit_intercept") is None and (scale or name not in _STAGED):
+        arguments["fit_intercept"] = scale
     if "epsilon" in arguments:  # MAB explores by itself, to draw the numbers that mabwiser draws
         arguments["epsilon"] = 0.0
-    core: Callable[..., banditcore.Policy] = getattr(banditcore, type(learning_policy).__name__)
-    return core(n_features, ties="first", **arguments, **layout)
+    core: Callable[..., banditcore.Policy] = getattr(banditcore, name)
+    return core(n_features, ties="first", **given(arguments), **layout)
