@@ -7,21 +7,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from banditcore import _checks
+from banditcore._checks import real as check_real
+from banditcore._checks import whole as check_integer
 from banditcore._core import MAX_ARMS, MAX_MAGNITUDE
-from banditcore._inputs import columns, faults, labels, masks, numbers, parameters
+from banditcore._inputs import batches, columns, faults, labels, masks, numbers
 from banditcore._inputs.columns import MAX_FEATURES, Names
+from banditcore._inputs.indexes import align_rows
 from banditcore._inputs.labels import Label
-from banditcore._inputs.numbers import Floats
+from banditcore._inputs.numbers import Floats, is_missing
+from banditcore._inputs.sparse import SparseRows, chunks, is_sparse
 
 __all__ = [
     "MAX_ARMS",
     "MAX_FEATURES",
     "Features",
+    "SparseRows",
+    "align_rows",
+    "check_integer",
+    "check_real",
+    "chunks",
+    "is_missing",
+    "is_sparse",
     "read_arms",
     "read_by_arm",
+    "read_column",
     "read_features",
     "read_masks",
     "read_numbers",
+    "read_sparse",
 ]
 
 
@@ -58,6 +72,23 @@ def read_features(X: Any, names: Sequence[str | int] | None = None, name: str = 
     return Features(np.asarray(values, order="C"), found or ())
 
 
+def read_sparse(X: Any, name: str = "X") -> SparseRows:
+    """Check sparse features as `read_features` would, without making them dense."""
+    columns.check_width(X, name)
+    rows = SparseRows(X)
+    entries = rows.matrix.tocoo()
+    values = numbers.as_floats(entries.data, name)
+    for entry in np.flatnonzero(~(np.abs(values) <= MAX_MAGNITUDE))[:1]:
+        index = entries.row[entry], *np.unravel_index(entries.col[entry], rows.shape[1:])
+        raise faults.bad_number(numbers.place(name, index), values[entry], MAX_MAGNITUDE)
+    return rows
+
+
+def read_column(values: Any, name: str, n_rows: int) -> list[Any]:
+    """The items of a column with a value for each row, such as the arms played, as they are."""
+    return labels.as_list(batches.as_column(values, name, n_rows)[:n_rows])
+
+
 def read_numbers(values: Any, name: str) -> Floats:
     """Convert to C-contiguous float64, with NaN for whatever is missing."""
     return np.asarray(numbers.as_floats(values, name), order="C")
@@ -65,7 +96,7 @@ def read_numbers(values: Any, name: str) -> Floats:
 
 def read_arms(arms: Any) -> tuple[Label, ...]:
     """The labels that a policy built with these `arms` would have."""
-    return tuple(parameters.arms(arms, dim=1))
+    return tuple(_checks.arms(arms, dim=1))
 
 
 def read_by_arm(table: Any, arms: Sequence[Label], name: str) -> Floats:
@@ -74,8 +105,13 @@ def read_by_arm(table: Any, arms: Sequence[Label], name: str) -> Floats:
     return masks.in_order_of_arms(values, names, tuple(arms), name)
 
 
-def read_masks(available: Any, arms: Sequence[Label], n_rounds: int) -> NDArray[np.bool_]:
-    """Read `available` as `select_many` does, into a read-only mask of shape (rounds, arms)."""
+def read_masks(
+    available: Any, arms: Sequence[Label], n_rounds: int, X: Any = None
+) -> NDArray[np.bool_]:
+    """Read `available` as `select_many` does, into a read-only mask of shape (rounds, arms).
+
+    `X` is the rounds as the user gave them, whose index the masks are matched to.
+    """
     position = {arm: i for i, arm in enumerate(arms)}
 
     def position_of(arm: Any) -> int:

@@ -73,14 +73,17 @@ def _values(data: Any, names: Names, name: str, first_row: int) -> Floats:
     return np.moveaxis(stack(columns, name), 0, -1)
 
 
+def check_width(data: Any, name: str) -> None:
+    if (width := data.shape[-1]) > MAX_FEATURES:
+        raise ValueError(f"{name} has {width:,} columns, past the limit of {MAX_FEATURES:,}")
+
+
 def read_features(
     data: Any, known: Names | None, name: str, first_row: int = 0
 ) -> tuple[Floats, Names | None]:
     """The features in the order of the `known` names, and the names to remember from now on."""
-    if hasattr(data, "toarray") and data.shape[-1] > MAX_FEATURES:  # before it is made dense
-        raise ValueError(
-            f"{name} has {data.shape[-1]:,} columns, past the limit of {MAX_FEATURES:,}"
-        )
+    if hasattr(data, "toarray"):  # before it is made dense
+        check_width(data, name)
     names = None if type(data) in (list, tuple) else names_of(data)
     if names is None:
         if isinstance(data, list | tuple) and has_special_items(data):

@@ -26,7 +26,7 @@ def as_existing_label(label: object, name: str) -> Label:
     """Also takes whole floats, since a table of mixed columns turns integer labels into them."""
     if isinstance(label, np.ndarray) and label.size == 1 and label is not np.ma.masked:
         label = label.item()
-    if is_missing(label) or (isinstance(label, float | np.floating) and np.isnan(label)):
+    if is_missing(label):
         raise ValueError(f"{name} is a missing value, where an arm's label is needed")
     if isinstance(label, float | np.floating):
         exact_below = 2.0 ** (np.finfo(type(label)).nmant + 1)

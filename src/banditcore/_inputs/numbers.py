@@ -22,6 +22,11 @@ def _is_real(kind: type) -> bool:
 
 
 def is_missing(value: object) -> bool:
+    """Whether it is None, NaN, NaT, `pandas.NA` or a masked entry."""
+    if isinstance(value, float | np.floating | np.datetime64 | np.timedelta64):
+        return bool(value != value)
+    if isinstance(value, Decimal):
+        return value.is_nan()
     return value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType")
 
 

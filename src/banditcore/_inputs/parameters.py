@@ -1,75 +1,14 @@
-"""Checks for the numbers and switches that policies are built with."""
+"""The checks of `banditcore._checks`, under the name that the policies import."""
 
-import math
-from collections.abc import Sequence
-from numbers import Integral
-from typing import Any
+from banditcore._checks import (
+    arms,
+    bit_generator,
+    one_of,
+    optional_real,
+    real,
+    ridge,
+    switch,
+    whole,
+)
 
-import numpy as np
-
-from banditcore._core import MAX_ARMS, MAX_MAGNITUDE, check_size
-from banditcore._inputs.labels import Label, as_labels
-from banditcore._inputs.numbers import as_number
-
-
-def real(
-    value: Any, name: str, low: float = 0.0, high: float = MAX_MAGNITUDE, *, closed: bool = True
-) -> float:
-    """A number from low to high, or strictly between them if not `closed`."""
-    if value is None or isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be a real number, not {value!r}")
-    number = as_number(value, name)
-    if not (low <= number <= high if closed else low < number < high):
-        span = f"from {low:g} to {high:g}" if closed else f"above {low:g} and below {high:g}"
-        raise ValueError(f"{name} must be {span}, not {number!r}")
-    return number
-
-
-def optional_real(value: Any, name: str, *, closed: bool = True) -> float | None:
-    return None if value is None else real(value, name, closed=closed)
-
-
-def ridge(value: Any, name: str = "ridge") -> float:
-    return real(value, name, 1 / MAX_MAGNITUDE)
-
-
-def whole(value: Any, name: str, low: int = 1, high: float = math.inf) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
-    if int(value) < low:
-        raise ValueError(f"{name} must be at least {low}, not {value}")
-    if int(value) > high:
-        raise ValueError(f"{name} is {int(value):,}, past the limit of {high:,}")
-    return int(value)
-
-
-def switch(value: Any, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
-
-
-def one_of(value: Any, name: str, options: tuple[str, ...]) -> str:
-    if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
-    return str(value)
-
-
-def arms(value: Any, dim: int) -> Sequence[Label]:
-    """A count or labels, for models of `dim` coefficients."""
-    if isinstance(value, Integral):
-        value = range(whole(value, "arms", 0, MAX_ARMS))
-    if hasattr(value, "__len__"):  # before a long range is spelled out
-        check_size(len(value), dim)
-    labels = value if isinstance(value, range) else as_labels(value)
-    check_size(len(labels), dim)
-    return labels
-
-
-def bit_generator(seed: Any) -> np.random.PCG64:
-    """A stream of the policy's own, even when the seed is a generator that others draw from."""
-    try:
-        source = np.random.default_rng(seed)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"seed {seed!r:.60} cannot seed a generator: {error}") from None
-    return np.random.PCG64(source.integers(2**63, size=4))
+__all__ = ["arms", "bit_generator", "one_of", "optional_real", "real", "ridge", "switch", "whole"]

@@ -1,0 +1,89 @@
+"""Checks for the numbers and switches that policies are built with."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+
+from banditcore._core import MAX_ARMS, MAX_MAGNITUDE, check_size
+from banditcore._inputs.labels import Label, as_labels
+from banditcore._inputs.numbers import as_number
+
+
+def real(
+    value: Any,
+    name: str,
+    low: float = 0.0,
+    high: float = MAX_MAGNITUDE,
+    *,
+    closed: bool | Literal["high"] = True,
+) -> float:
+    """Return `value` as a float from `low` to `high`, or raise TypeError or ValueError.
+
+    `closed` says which ends are allowed: both, neither, or only "high".
+    """
+    if value is None or isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be a real number, not {value!r}")
+    number = as_number(value, name)
+    if closed == "high":
+        valid, span = low < number <= high, f"above {low:g} and at most {high:g}"
+    elif closed:
+        valid, span = low <= number <= high, f"from {low:g} to {high:g}"
+    else:
+        valid, span = low < number < high, f"above {low:g} and below {high:g}"
+    if not valid:
+        raise ValueError(f"{name} must be {span}, not {number!r}")
+    return number
+
+
+def optional_real(value: Any, name: str, *, closed: bool = True) -> float | None:
+    return None if value is None else real(value, name, closed=closed)
+
+
+def ridge(value: Any, name: str = "ridge") -> float:
+    return real(value, name, 1 / MAX_MAGNITUDE)
+
+
+def whole(value: Any, name: str, low: float = 1, high: float = math.inf) -> int:
+    """Return `value` as an int from `low` to `high`, or raise TypeError or ValueError."""
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if int(value) < low:
+        raise ValueError(f"{name} must be at least {low}, not {value}")
+    if int(value) > high:
+        raise ValueError(f"{name} is {int(value):,}, past the limit of {high:,}")
+    return int(value)
+
+
+def switch(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def one_of(value: Any, name: str, options: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return str(value)
+
+
+def arms(value: Any, dim: int) -> Sequence[Label]:
+    """A count or labels, for models of `dim` coefficients."""
+    if isinstance(value, Integral):
+        value = range(whole(value, "arms", 0, MAX_ARMS))
+    if hasattr(value, "__len__"):  # before a long range is spelled out
+        check_size(len(value), dim)
+    labels = value if isinstance(value, range) else as_labels(value)
+    check_size(len(labels), dim)
+    return labels
+
+
+def bit_generator(seed: Any) -> np.random.PCG64:
+    """A stream of the policy's own, even when the seed is a generator that others draw from."""
+    try:
+        source = np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"seed {seed!r:.60} cannot seed a generator: {error}") from None
+    return np.random.PCG64(source.integers(2**63, size=4))
