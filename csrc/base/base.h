@@ -26,6 +26,13 @@ typedef enum {
 
 #define BC_ALIGNMENT 64
 
+#define BC_SWAP(type, a, b) \
+    do {                    \
+        type swapped = (a); \
+        (a) = (b);          \
+        (b) = swapped;      \
+    } while (0)
+
 static inline size_t bc_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t bc_max(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t bc_ceil_div(size_t n, size_t step) { return (n + step - 1) / step; }

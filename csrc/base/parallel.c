@@ -28,12 +28,14 @@ void bc_set_thread_limit(size_t limit) { (void)limit; }
 static atomic_size_t thread_limit = 1;
 
 static struct pool {
-    atomic_bool taken; /* by a caller, who alone writes the next five fields */
+    atomic_bool taken; /* by a caller, who alone writes the next six fields */
     bc_task *run;
     void *job;
     size_t n_tasks, n_workers, n_helpers;
+    pthread_t helpers[BC_MAX_THREADS];
 
     atomic_bool open; /* helpers may join the job */
+    atomic_bool stopping;
     atomic_size_t generation, next_task, n_joined, n_asleep;
     pthread_mutex_t mutex;
     pthread_cond_t wake;
@@ -61,12 +63,31 @@ static void wait_for_job_after(size_t generation) {
 static void *help(void *worker) {
     for (;;) {
         size_t generation = pool.generation;
+        if (pool.stopping) return NULL;
         pool.n_joined++; /* before looking, so that the caller cannot close the job and leave */
         if (pool.open && (size_t)worker < pool.n_workers) take_tasks((size_t)worker);
         pool.n_joined--;
         wait_for_job_after(generation);
     }
-    return NULL;
+}
+
+static void wake_helpers(void) {
+    pool.generation++;
+    if (!pool.n_asleep) return;
+    pthread_mutex_lock(&pool.mutex);
+    pthread_cond_broadcast(&pool.wake);
+    pthread_mutex_unlock(&pool.mutex);
+}
+
+/* Python warns of a fork in a process with threads, so idle helpers leave before one. The next job
+ * starts new ones. */
+static void stop_idle_helpers(void) {
+    if (atomic_exchange(&pool.taken, true)) return;
+    pool.stopping = true;
+    wake_helpers();
+    while (pool.n_helpers) pthread_join(pool.helpers[--pool.n_helpers], NULL);
+    pool.stopping = false;
+    pool.taken = false;
 }
 
 /* A forked child has none of the helpers, so it starts over. */
@@ -76,7 +97,7 @@ static void reset_pool(void) {
 
 static void set_up_pool(void) {
     reset_pool();
-    pthread_atfork(NULL, NULL, reset_pool);
+    pthread_atfork(stop_idle_helpers, NULL, reset_pool);
 }
 
 /* Helpers that cannot be started are not missed: the caller takes their tasks. */
@@ -84,9 +105,9 @@ static void start_helpers(size_t n_helpers) {
     sigset_t all, before; /* signals belong to the program's own threads */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (pthread_t thread; pool.n_helpers < n_helpers; pool.n_helpers++) {
-        if (pthread_create(&thread, NULL, help, (void *)(pool.n_helpers + 1)) != 0) break;
-        pthread_detach(thread);
+    for (; pool.n_helpers < n_helpers; pool.n_helpers++) {
+        void *worker = (void *)(pool.n_helpers + 1);
+        if (pthread_create(&pool.helpers[pool.n_helpers], NULL, help, worker) != 0) break;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -110,12 +131,7 @@ void bc_parallel(bc_task *run, void *job, size_t n_tasks, size_t n_workers) {
     pool.n_workers = n_workers;
     pool.next_task = 0;
     pool.open = true;
-    pool.generation++;
-    if (pool.n_asleep) {
-        pthread_mutex_lock(&pool.mutex);
-        pthread_cond_broadcast(&pool.wake);
-        pthread_mutex_unlock(&pool.mutex);
-    }
+    wake_helpers();
     take_tasks(0);
     pool.open = false;
     while (pool.n_joined) sched_yield();

@@ -37,7 +37,7 @@ bc_status bc_ridge_learn_table(bc_ridge *model, const bc_table *table);
 bc_status bc_ridge_forget(bc_ridge *model, size_t first, size_t count, double factor);
 
 /* Adds the rows of other's block first + i to block blocks[i], for i < count. The blocks are
- * distinct, and the shapes are equal. */
+ * distinct or BC_SKIP, and the shapes are equal. */
 bc_status bc_ridge_merge(bc_ridge *model, const bc_index *blocks, const bc_ridge *other,
                          size_t first, size_t count);
 

@@ -6,26 +6,27 @@
 struct bc_saved_block {
     bc_saved_block *next;
     size_t index;
-    bool trained;
+    double *factor; /* in `values`, or NULL if the block was untrained */
     bc_block block;
     double ceiling;
-    double values[]; /* if trained: the factor, then the coefficients */
+    double values[]; /* the coefficients, then any factor */
 };
 
-void bc_ridge_begin(bc_ridge *model) { model->journaling = true; }
+void bc_ridge_begin(bc_ridge *model) {
+    model->journaling = true;
+    model->saved_n_blocks = model->n_blocks;
+}
 
 bc_status bc_ridge_save(bc_ridge *model, size_t block) {
     if (model->block[block].in_journal) return BC_OK;
     bool trained = bc_ridge_is_trained(model, block);
     size_t n_factor = bc_ridge_factor_size(model), n_coef = bc_ridge_coef_size(model);
-    bc_saved_block *saved = malloc(sizeof *saved + trained * (n_factor + n_coef) * sizeof(double));
+    bc_saved_block *saved = malloc(sizeof *saved + (n_coef + trained * n_factor) * sizeof(double));
     if (!saved) return BC_NO_MEMORY;
-    *saved = (bc_saved_block){model->journal, block, trained, model->block[block],
-                              model->ceiling[block]};
-    if (trained) {
-        memcpy(saved->values, model->factor[block], n_factor * sizeof(double));
-        memcpy(saved->values + n_factor, bc_ridge_coef(model, block, 0), n_coef * sizeof(double));
-    }
+    *saved = (bc_saved_block){model->journal, block, trained ? saved->values + n_coef : NULL,
+                              model->block[block], model->ceiling[block]};
+    memcpy(saved->values, bc_ridge_coef(model, block, 0), n_coef * sizeof(double));
+    if (trained) memcpy(saved->factor, model->factor[block], n_factor * sizeof(double));
     model->journal = saved;
     model->block[block].in_journal = true;
     return BC_OK;
@@ -33,13 +34,13 @@ bc_status bc_ridge_save(bc_ridge *model, size_t block) {
 
 static void restore(bc_ridge *model, const bc_saved_block *saved) {
     size_t block = saved->index;
-    if (!saved->trained) {
+    if (!saved->factor) {
         bc_ridge_drop(model, block);
         return;
     }
     size_t n_factor = bc_ridge_factor_size(model), n_coef = bc_ridge_coef_size(model);
-    memcpy(model->factor[block], saved->values, n_factor * sizeof(double));
-    memcpy(bc_ridge_coef(model, block, 0), saved->values + n_factor, n_coef * sizeof(double));
+    memcpy(model->factor[block], saved->factor, n_factor * sizeof(double));
+    memcpy(bc_ridge_coef(model, block, 0), saved->values, n_coef * sizeof(double));
     bc_ridge_drop_sketch(model, block);
     model->block[block] = saved->block;
     model->ceiling[block] = saved->ceiling;
@@ -53,5 +54,17 @@ void bc_ridge_finish(bc_ridge *model, bool keep_changes) {
         if (!keep_changes) restore(model, saved);
         free(saved);
     }
+    if (!keep_changes) model->n_blocks = model->saved_n_blocks;
     model->journaling = false;
+}
+
+void bc_ridge_swap_journal(bc_ridge *model) {
+    BC_SWAP(size_t, model->n_blocks, model->saved_n_blocks);
+    for (bc_saved_block *saved = model->journal; saved; saved = saved->next) {
+        double *coef = bc_ridge_coef(model, saved->index, 0);
+        for (size_t i = 0; i < bc_ridge_coef_size(model); i++)
+            BC_SWAP(double, coef[i], saved->values[i]);
+        BC_SWAP(double *, model->factor[saved->index], saved->factor);
+        BC_SWAP(bc_block, model->block[saved->index], saved->block);
+    }
 }

@@ -81,7 +81,7 @@ static void merge_block(void *data, size_t task, size_t worker) {
     bc_ridge *model = job->model;
     bc_hand *hand = &job->crew.hands[worker];
     size_t block = (size_t)job->blocks[task], from = job->first + task;
-    if (!bc_ridge_is_trained(job->other, from)) return;
+    if (job->blocks[task] == BC_SKIP || !bc_ridge_is_trained(job->other, from)) return;
     if (bc_ridge_rows(model, block) == 0) {
         bc_ridge_copy(model, block, job->other, from);
         return;
@@ -107,7 +107,7 @@ static void merge_block(void *data, size_t task, size_t worker) {
 bc_status bc_ridge_merge(bc_ridge *model, const bc_index *blocks, const bc_ridge *other,
                          size_t first, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (bc_ridge_is_trained(other, first + i) &&
+        if (blocks[i] != BC_SKIP && bc_ridge_is_trained(other, first + i) &&
             bc_ridge_open(model, (size_t)blocks[i]) != BC_OK)
             return BC_NO_MEMORY;
     reweigh_job job = {.model = model, .first = first, .other = other, .blocks = blocks};

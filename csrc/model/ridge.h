@@ -34,6 +34,7 @@ typedef struct {
 
     bool journaling;
     bc_saved_block *journal;
+    size_t saved_n_blocks;
 } bc_ridge;
 
 static inline bool bc_ridge_is_blank(const bc_ridge *model) { return model->capacity == 0; }
@@ -70,8 +71,8 @@ void bc_ridge_clear(bc_ridge *model);
 /* Makes room, so that n_blocks can be raised this far. */
 bc_status bc_ridge_reserve(bc_ridge *model, size_t n_blocks);
 
-/* Later blocks move down by one. */
-void bc_ridge_remove(bc_ridge *model, size_t block);
+/* Takes out untrained blocks, listed in ascending order. The others move down, in their order. */
+void bc_ridge_close_gaps(bc_ridge *model, const bc_index *gaps, size_t count);
 
 /* Must succeed before a block is changed. Nothing that follows can fail. */
 bc_status bc_ridge_open(bc_ridge *model, size_t block);
@@ -97,6 +98,10 @@ double bc_prior_ceiling(const bc_shape *shape);
 void bc_ridge_begin(bc_ridge *model);
 void bc_ridge_finish(bc_ridge *model, bool keep_changes);
 bc_status bc_ridge_save(bc_ridge *model, size_t block);
+
+/* Shows the model as it was at bc_ridge_begin, until a second call. In between, only its rows,
+ * coefficients and factors may be read, and not by a kernel. */
+void bc_ridge_swap_journal(bc_ridge *model);
 
 /* update.c: one row, the current one of `work` */
 

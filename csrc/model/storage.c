@@ -60,12 +60,15 @@ bc_status bc_ridge_reserve(bc_ridge *model, size_t n_blocks) {
     return grow(model, n_blocks + n_blocks / 2);
 }
 
-void bc_ridge_remove(bc_ridge *model, size_t block) {
-    size_t last = --model->n_blocks;
+void bc_ridge_close_gaps(bc_ridge *model, const bc_index *gaps, size_t count) {
+    size_t end = model->n_blocks;
+    model->n_blocks -= count;
     if (bc_ridge_is_blank(model)) return;
-    free_block(model, block);
-    move_blocks(model, block, model, block + 1, last - block);
-    set_untrained(model, last);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = (size_t)gaps[i] + 1, last = i + 1 < count ? (size_t)gaps[i + 1] : end;
+        move_blocks(model, first - i - 1, model, first, last - first);
+    }
+    for (size_t block = model->n_blocks; block < end; block++) set_untrained(model, block);
 }
 
 static double *new_prior_factor(const bc_ridge *model) {

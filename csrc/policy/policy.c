@@ -65,7 +65,13 @@ static void count_block(bc_policy *policy, size_t block, double sign) {
 
 void bc_policy_remove_arm(bc_policy *policy, size_t arm) {
     count_block(policy, arm, -1);
-    EACH_MODEL(model, policy) bc_ridge_remove(model, arm);
+    EACH_MODEL(model, policy) bc_ridge_drop(model, arm);
+    policy->n_gaps++;
+}
+
+void bc_policy_close_gaps(bc_policy *policy, const bc_index *gaps) {
+    EACH_MODEL(model, policy) bc_ridge_close_gaps(model, gaps, policy->n_gaps);
+    policy->n_gaps = 0;
 }
 
 bc_status bc_policy_copy_arm(bc_policy *policy, size_t source, size_t target) {
@@ -99,6 +105,12 @@ void bc_policy_finish(bc_policy *policy, bool keep_changes) {
     if (!keep_changes)
         memcpy(policy->tally, policy->saved_tally, policy->n_tally * sizeof *policy->tally);
     EACH_MODEL(model, policy) bc_ridge_finish(model, keep_changes);
+}
+
+void bc_policy_swap_journal(bc_policy *policy) {
+    for (size_t i = 0; i < policy->n_tally; i++)
+        BC_SWAP(double, policy->tally[i], policy->saved_tally[i]);
+    EACH_MODEL(model, policy) bc_ridge_swap_journal(model);
 }
 
 bc_status bc_policy_gather_team(bc_policy *policy, size_t size, size_t n_arms, size_t helper_arms) {

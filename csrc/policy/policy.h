@@ -68,6 +68,7 @@ struct bc_policy {
     bc_ridge *models; /* the model that learns every row, if any, then the stages */
     size_t n_models;
     bc_ladder ladder;
+    size_t n_gaps; /* blocks of removed arms, which still take a place in the models */
 
     double *tally, *saved_tally;
     size_t n_tally;
@@ -78,7 +79,7 @@ struct bc_policy {
 };
 
 static inline size_t bc_policy_n_blocks(const bc_policy *policy) {
-    return policy->models->n_blocks;
+    return policy->models->n_blocks - policy->n_gaps;
 }
 
 /* policy.c: life and arms */
@@ -90,12 +91,21 @@ void bc_policy_free(bc_policy *policy);
 void bc_policy_reset(bc_policy *policy);
 
 bc_status bc_policy_add_arm(bc_policy *policy);
-void bc_policy_remove_arm(bc_policy *policy, size_t arm);
 bc_status bc_policy_copy_arm(bc_policy *policy, size_t source, size_t target);
 
-/* Between these two, changes to the models and the tally can be taken back. */
+/* Frees the arm's blocks in O(1), and leaves a gap in their place. Other arms can learn, and be
+ * added, copied and removed, while there are gaps. They must be closed before a round is opened. */
+void bc_policy_remove_arm(bc_policy *policy, size_t arm);
+
+/* `gaps` lists all of them, in ascending order. Not during a transaction. */
+void bc_policy_close_gaps(bc_policy *policy, const bc_index *gaps);
+
+/* Between these two, added arms and changes to the models and the tally can be taken back. */
 void bc_policy_begin(bc_policy *policy);
 void bc_policy_finish(bc_policy *policy, bool keep_changes);
+
+/* Shows the state as it was at bc_policy_begin, for saving it, until a second call. */
+void bc_policy_swap_journal(bc_policy *policy);
 
 /* Gives `size` threads scratch: the first for n_arms, and the others for helper_arms. */
 bc_status bc_policy_gather_team(bc_policy *policy, size_t size, size_t n_arms, size_t helper_arms);

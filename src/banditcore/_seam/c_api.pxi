@@ -146,6 +146,7 @@ cdef extern from "policy/policy.h" nogil:
     void bc_policy_reset(bc_policy* policy)
     bc_status bc_policy_add_arm(bc_policy* policy)
     void bc_policy_remove_arm(bc_policy* policy, size_t arm)
+    void bc_policy_close_gaps(bc_policy* policy, const bc_index* gaps)
     bc_status bc_policy_copy_arm(bc_policy* policy, size_t source, size_t target)
     void bc_policy_begin(bc_policy* policy)
     void bc_policy_finish(bc_policy* policy, bint keep_changes)

@@ -102,12 +102,16 @@ cdef class Store:
         try:
             self.labelled.add(label)
         except MemoryError:
-            bc_policy_remove_arm(&self.policy, self.policy.models.n_blocks - 1)
+            self.free_block(self.policy.models.n_blocks - 1)
             raise
 
     cdef remove_block(self, Py_ssize_t block):
         self.labelled.remove(block)
+        self.free_block(block)
+
+    cdef free_block(self, bc_index block):
         bc_policy_remove_arm(&self.policy, block)
+        bc_policy_close_gaps(&self.policy, &block)
 
     def _add_arm(self, label):
         label = labels.as_label(label, "label")
