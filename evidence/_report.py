@@ -1,12 +1,14 @@
 """Seeds and Markdown output, shared by the scripts."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from banditcore import GuardedLinUCB, LinUCB, lab
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 FIRST_SEED = 9000  # no default of any policy was chosen on seeds from here up
+TEXTBOOK_LINUCB = partial(LinUCB, alpha=1)
 
 
 def parse_seeds(description, default):
@@ -49,7 +51,10 @@ def print_duels(cases, seeds):
     for case in cases:
         own_seeds = more(seeds, case.seed_factor)
         results = lab.compare(
-            case.problem, [LinUCB, GuardedLinUCB], rounds=case.rounds, seeds=own_seeds
+            case.problem,
+            {"LinUCB": TEXTBOOK_LINUCB, "GuardedLinUCB": GuardedLinUCB},
+            rounds=case.rounds,
+            seeds=own_seeds,
         )
         plain, guarded = (result.final() for result in results.values())
         mark = pass_mark(plain.mean, case.is_trap)

@@ -2,11 +2,11 @@
 
 import numpy as np
 from _cases import with_means
-from _report import IMAGES, more, parse_seeds, print_header, print_row, with_margin
+from _report import IMAGES, TEXTBOOK_LINUCB, more, parse_seeds, print_header, print_row, with_margin
 from matplotlib.figure import Figure
 from scipy.stats import linregress
 
-from banditcore import LinUCB, SupLinUCB, lab
+from banditcore import SupLinUCB, lab
 
 HORIZONS = [4_000, 16_000, 64_000, 256_000, 1_024_000]
 DIMENSIONS = [2, 4, 8, 16, 32]
@@ -78,7 +78,7 @@ def sweep_epsilon(ax, seeds):
     sweep = {
         epsilon: lab.compare(
             lab.Misspecified(epsilon=epsilon, **USUAL),
-            [SupLinUCB, LinUCB],
+            {"SupLinUCB": SupLinUCB, "LinUCB": TEXTBOOK_LINUCB},
             rounds=USUAL_HORIZON,
             seeds=seeds,
         )

@@ -1,7 +1,7 @@
 """Our policies on instances like that of Zhang, He, Fan and Gu (arXiv:2303.09390)."""
 
 import numpy as np
-from _report import parse_seeds, print_header, print_row
+from _report import TEXTBOOK_LINUCB, parse_seeds, print_header, print_row
 
 from banditcore import GuardedLinUCB, LinTS, LinUCB, SupLinUCB, lab
 
@@ -41,8 +41,9 @@ if __name__ == "__main__":
     for policy, values in GRIDS.items():
         candidates = lab.grid(policy, **values)
         best = lab.compare(problem, candidates, rounds=ROUNDS, seeds=TUNING_SEEDS).best
+        untuned = TEXTBOOK_LINUCB if policy is LinUCB else policy
         default, tuned = lab.compare(
-            problem, [policy, candidates[best]], rounds=ROUNDS, seeds=seeds
+            problem, {"default": untuned, "tuned": candidates[best]}, rounds=ROUNDS, seeds=seeds
         ).values()
         setting = best.removeprefix(policy.__name__).strip("()")
         print_row(policy.__name__, *summary(default), *summary(tuned), f"`{setting}`")

@@ -1,8 +1,8 @@
-"""Every policy with its defaults, on problems that each favour a different one."""
+"""Every default policy, and LinUCB(alpha=1), on problems that each favour a different one."""
 
 import numpy as np
 from _cases import PER_ARM, Case, rescaled, trap
-from _report import IMAGES, parse_seeds, print_header, print_row
+from _report import IMAGES, TEXTBOOK_LINUCB, parse_seeds, print_header, print_row
 from matplotlib.figure import Figure
 
 from banditcore import GuardedLinUCB, LinGreedy, LinTS, LinUCB, SquareCB, SupLinUCB, lab
@@ -27,7 +27,7 @@ class ForgetfulLinUCB:
     """LinUCB, with the weight of the past halved every 200 updates."""
 
     def __init__(self, n_features, arms, seed):
-        self.policy, self.updates = LinUCB(n_features, arms=arms, seed=seed), 0
+        self.policy, self.updates = TEXTBOOK_LINUCB(n_features, arms=arms, seed=seed), 0
         self.select = self.policy.select
 
     def update(self, *feedback):
@@ -38,6 +38,7 @@ class ForgetfulLinUCB:
 
 
 DEFAULTS = {p.__name__: p for p in (GuardedLinUCB, LinUCB, SupLinUCB, LinTS, LinGreedy, SquareCB)}
+DEFAULTS["LinUCB"] = TEXTBOOK_LINUCB
 OTHER_ALPHAS = lab.grid(LinUCB, alpha=[0.1, 0.3, 3, 10])
 MARKERS = {
     "GuardedLinUCB": {"marker": "o", "color": "#0072b2", "s": 90, "zorder": 3},

@@ -9,6 +9,7 @@ from sklearn.datasets import load_digits
 
 import banditcore
 
+AS_THE_BASELINES = {"LinUCB": {"alpha": 1}, "LinTS": {"alpha": 1}, "SquareCB": {"gamma": 1000}}
 NOISE = 0.3
 POOL_BYTES = 2**27
 
@@ -56,6 +57,7 @@ class Case:
         own = {"horizon": 1_000_000, "noise": NOISE} if policy == "SupLinUCB" else {}
         if side == "NumPy":
             return getattr(baselines, policy)(self.d, self.arms, **own)
+        own |= AS_THE_BASELINES.get(policy, {})
         with using(side):
             return getattr(banditcore, policy)(self.d, arms=self.arms, seed=0, **own)
 

@@ -11,7 +11,8 @@ static double score_at(const bc_view *view, bc_bonus bonus, size_t i) {
     double width = view->width[i];
     if (!bonus.each) return view->mean[i] + (bonus.linear + bonus.quadratic * width) * width;
     bool exact = view->all_exact || view->exact[i];
-    return view->mean[i] + (exact || bonus.each[i] > 0 ? bonus.each[i] : 0) * width;
+    double linear = exact || bonus.each[i] > 0 ? bonus.each[i] : 0;
+    return view->mean[i] + (linear + bonus.quadratic * width) * width;
 }
 
 static double fill_scores(const bc_view *view, bc_bonus bonus) {

@@ -76,7 +76,9 @@ bc_status bc_round_start(bc_round *round, const double *x, size_t n_arms, const 
 }
 
 const double *bc_round_draw_coef(bc_round *round, const bc_ridge *model, size_t block,
-                                 double alpha) {
+                                 bc_bonus bonus) {
+    double alpha = bonus.linear;
+    if (bonus.quadratic > 0) alpha += bonus.quadratic * bc_ridge_widest_axis(model, block);
     double *coef = memset(round->work.coef, 0, model->shape.stride * sizeof *coef);
     bc_draw_normals(&round->random, model->shape.dim, coef);
     bc_ridge_perturb(model, block, alpha, coef);

@@ -21,6 +21,13 @@ typedef struct {
     bool *exact, all_exact;
 } bc_view;
 
+/* score = mean + (linear + quadratic * width) * width, with both at least 0. If `each` is not NULL,
+ * each[i], of either sign, takes the place of `linear` at position i. */
+typedef struct {
+    double linear, quadratic;
+    const double *each;
+} bc_bonus;
+
 /* What a tile has already computed of this round, for one model. Any may be NULL. */
 typedef struct {
     const bc_ridge *model;
@@ -70,8 +77,9 @@ void bc_round_free(bc_round *round);
  * but by the first view, which has to read them anyway. */
 bc_status bc_round_start(bc_round *round, const double *x, size_t n_arms, const uint8_t *mask);
 
-/* A draw from N(coef, alpha**2 * inv(V)) of a block, padded, in the round's scratch. */
+/* A draw from N(coef, alpha**2 * inv(V)) of a block, padded, in the round's scratch. Coefficients
+ * cannot carry a quadratic bonus, so alpha is bonus.linear + bonus.quadratic * the widest axis. */
 const double *bc_round_draw_coef(bc_round *round, const bc_ridge *model, size_t block,
-                                 double alpha);
+                                 bc_bonus bonus);
 
 #endif

@@ -5,13 +5,6 @@
 
 #include "choice/round.h"
 
-/* score = mean + linear * width + quadratic * width**2, with both at least 0. If `each` is not
- * NULL, the score at position i is mean + each[i] * width instead. */
-typedef struct {
-    double linear, quadratic;
-    const double *each;
-} bc_bonus;
-
 /* view.c */
 
 /* Sets the means, and checks shared rows on the way. False if one is not valid.
@@ -46,6 +39,9 @@ bool bc_view_tighten(bc_view *view, const bc_index *positions, size_t count);
 
 /* Makes the widths at these positions exact. */
 void bc_view_settle(bc_view *view, const bc_index *positions, size_t count);
+
+/* One squared width, which needs no others. */
+double bc_view_square_alone(const bc_view *view, bc_index position);
 
 /* The same for one shared row, in a way that depends on nothing but that row. */
 void bc_view_settle_alone(bc_view *view, bc_index position);

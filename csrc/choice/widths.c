@@ -111,10 +111,16 @@ bool bc_view_tighten(bc_view *view, const bc_index *positions, size_t count) {
     return true;
 }
 
-void bc_view_settle_alone(bc_view *view, bc_index position) {
+double bc_view_square_alone(const bc_view *view, bc_index position) {
     bc_work *work = &view->round->work;
+    if (view->model->shape.per_arm)
+        return bc_ridge_project(view->model, (size_t)view->arms[position], work);
     bc_rows rows = bc_shared_rows(view, view->arms, view->count);
     bc_work_load(work, bc_row(&rows, (size_t)position));
-    view->width[position] = sqrt(bc_ridge_project(view->model, 0, work));
+    return bc_ridge_project(view->model, 0, work);
+}
+
+void bc_view_settle_alone(bc_view *view, bc_index position) {
+    view->width[position] = sqrt(bc_view_square_alone(view, position));
     view->exact[position] = true;
 }

@@ -128,6 +128,10 @@ void bc_ridge_widen(bc_ridge *model, size_t block, double scale);
 /* z = coef + scale * U @ z, padded. Standard normal z becomes a draw from the posterior. */
 void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double *z);
 
+/* The largest U[j, j] as a share of its untrained value: near 1 while some feature has said nothing
+ * that the ones before it had not, and about 1 / sqrt(rows) once all have. */
+double bc_ridge_widest_axis(const bc_ridge *model, size_t block);
+
 /* log(det(V) / det(ridge)) */
 double bc_ridge_log_det(const bc_ridge *model, size_t block);
 

@@ -85,15 +85,25 @@ void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double 
     for (size_t j = 0; j < shape->dim; j++) z[j] = coef[j] + scale * z[j];
 }
 
+static double diagonal(const bc_ridge *model, size_t block, size_t j) {
+    if (j == model->shape.n_features) return bc_ridge_edge(model, block)[j];
+    return model->factor[block][bc_factor_offset(model->shape.kernels->lanes, j, j)];
+}
+
+double bc_ridge_widest_axis(const bc_ridge *model, size_t block) {
+    if (!bc_ridge_is_trained(model, block)) return 1;
+    double square = 0;
+    for (size_t j = 0; j < model->shape.dim; j++) {
+        double entry = diagonal(model, block, j);
+        square = fmax(square, entry * entry * bc_ridge_of(&model->shape, j));
+    }
+    return sqrt(square);
+}
+
 double bc_ridge_log_det(const bc_ridge *model, size_t block) {
     if (!bc_ridge_is_trained(model, block)) return 0;
-    const bc_shape *shape = &model->shape;
     double sum = 0;
-    for (size_t j = 0; j < shape->dim; j++) {
-        double diagonal = j < shape->n_features
-                              ? model->factor[block][bc_factor_offset(shape->kernels->lanes, j, j)]
-                              : bc_ridge_edge(model, block)[j];
-        sum -= 2 * log(diagonal * sqrt(bc_ridge_of(shape, j)));
-    }
+    for (size_t j = 0; j < model->shape.dim; j++)
+        sum -= 2 * log(diagonal(model, block, j) * sqrt(bc_ridge_of(&model->shape, j)));
     return sum;
 }

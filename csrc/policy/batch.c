@@ -174,8 +174,7 @@ static bc_status answer_all(batch_job *job) {
         if (bc_tiling_init(&job->tiling, policy->models, widths, size) != BC_OK)
             return BC_NO_MEMORY;
     }
-    bool needs_order = own->random.wanted || batch->question == BC_CHANCES ||
-                       (chooses && policy->rule->select_changes_tally);
+    bool needs_order = own->random.wanted || batch->question == BC_CHANCES;
     if (size == 1 || needs_order) return answer_in_order(job, sample, n_rounds);
 
     for (size_t first = sample; first < n_rounds && status == BC_OK; first += GROUP_ROUNDS)

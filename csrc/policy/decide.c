@@ -47,7 +47,7 @@ bc_status bc_policy_draw_coef(bc_policy *policy, double *coef) {
     const bc_ridge *model = policy->models;
     policy->team->random = policy->random;
     for (size_t block = 0; block < model->n_blocks; block++, coef += model->shape.dim)
-        memcpy(coef, bc_round_draw_coef(policy->team, model, block, policy->settings.alpha),
+        memcpy(coef, bc_round_draw_coef(policy->team, model, block, bc_policy_bonus(policy)),
                model->shape.dim * sizeof *coef);
     return BC_OK;
 }

@@ -13,9 +13,12 @@ static bc_status learn_plainly(bc_ridge *model, bc_work *work, size_t block, dou
     return BC_OK;
 }
 
-static void count_row(double *tally, double weight) {
+static void count_row(double *tally, double reward, double weight) {
     tally[BC_TALLY_UPDATES] += 1;
     tally[BC_TALLY_WEIGHT] += weight;
+    tally[BC_TALLY_REWARD_WEIGHT] += weight;
+    tally[BC_TALLY_REWARD_SUM] += weight * reward;
+    tally[BC_TALLY_REWARD_SQUARES] += weight * reward * reward;
 }
 
 static bc_work *own_work(bc_policy *policy) {
@@ -35,7 +38,7 @@ bc_status bc_policy_update(bc_policy *policy, const double *x, bc_index block, d
         status = policy->rule->learn(policy, work, (size_t)block, reward);
     else
         status = learn_plainly(policy->models, work, (size_t)block, reward, weight);
-    if (status == BC_OK) count_row(policy->tally, weight);
+    if (status == BC_OK) count_row(policy->tally, reward, weight);
     return status;
 }
 
@@ -58,7 +61,7 @@ static bool count_table(bc_policy *policy, const bc_table *table, bc_work *work)
         double weight = bc_table_weight(table, row);
         if (check_outcome(table->rewards[row], weight) != BC_OK) return false;
         if (bc_table_block(table, row) != BC_SKIP)
-            count_row(counts, weight);
+            count_row(counts, table->rewards[row], weight);
         else if (!bc_work_load(work, table->x + row * policy->widest.n_features))
             return false;
     }

@@ -5,12 +5,13 @@
 
 #include "choice/ladder.h"
 #include "model/bulk.h"
+#include "policy/rewards.h"
 
 typedef struct bc_policy bc_policy;
 
 /* Each rule reads the settings that it has. NaN stands for "derive it". */
 typedef struct {
-    double alpha, epsilon, gamma;
+    double alpha, epsilon, gamma, gamma_scale;
     double noise, theta_norm, delta, horizon, stage_ratio, patience;
 } bc_settings;
 
@@ -22,7 +23,7 @@ typedef struct {
     size_t n_statistics, n_stage_statistics; /* kept in policy->tally */
     bool stage_intercept;                    /* stages have one even if the policy does not */
     bool uses_widths;
-    bool select_changes_tally;
+    double alpha_units; /* the default alpha, in the rewards' unit */
 
     /* Optional, for a rule that scores shared rows by drawn coefficients: draws them. */
     const double *(*draw)(bc_policy *policy, bc_round *round);
@@ -57,6 +58,9 @@ enum {
     BC_TALLY_WEIGHT,
     BC_TALLY_ORIGIN, /* taken off rewards, and put back on the means and scores that users see */
     BC_TALLY_OFFSET, /* for bc_view_open */
+    BC_TALLY_REWARD_WEIGHT,
+    BC_TALLY_REWARD_SUM,
+    BC_TALLY_REWARD_SQUARES,
     BC_TALLY_COMMON,
 };
 
@@ -80,6 +84,15 @@ struct bc_policy {
 
 static inline size_t bc_policy_n_blocks(const bc_policy *policy) {
     return policy->models->n_blocks - policy->n_gaps;
+}
+
+static inline const bc_rewards *bc_policy_rewards(const bc_policy *policy) {
+    return (const bc_rewards *)(policy->tally + BC_TALLY_REWARD_WEIGHT);
+}
+
+static inline bc_bonus bc_policy_bonus(const bc_policy *policy) {
+    return bc_reward_bonus(bc_policy_rewards(policy), policy->settings.alpha,
+                           policy->rule->alpha_units);
 }
 
 /* policy.c: life and arms */

@@ -2,12 +2,12 @@
  */
 #include "rules/guide.h"
 
-/* Once a stage's credit is spent, one round in this many goes to an arm that it needs. */
-#define FORCE_EVERY 16
+/* Once a stage's credit is spent, the chance that a round goes to an arm that it needs. */
+#define FORCE_CHANCE (1.0 / 16)
 
 /* In policy->tally, after the guide's. */
 typedef struct {
-    double spent; /* rounds that ended here and taught the stage nothing */
+    double spent; /* rows that were narrow here, and so taught the stage nothing */
     double log_det;
 } stage_tally;
 
@@ -71,16 +71,16 @@ static size_t find_challengers(const bc_policy *policy, const bc_descent *descen
 }
 
 static bool is_due(const bc_policy *policy, size_t stage) {
-    double spent = tally_of(policy, stage)->spent + 1, threshold = policy->ladder.thresholds[stage];
+    double spent = tally_of(policy, stage)->spent, threshold = policy->ladder.thresholds[stage];
     double credit = policy->settings.patience * 2 * (double)(stage + 1) / (threshold * threshold) *
                     (1 + bc_guide_of(policy)->log_det);
-    return spent > credit && fmod(spent, FORCE_EVERY) == 0;
+    return spent > credit;
 }
 
 typedef struct {
     const char *step;
-    bool spends;
-    bc_ties ties; /* the arms among which the round is drawn */
+    double chance; /* that the round is drawn among `ties`; otherwise the guide has its way */
+    bc_ties ties;
 } verdict;
 
 typedef struct {
@@ -105,15 +105,15 @@ static verdict judge(const bc_policy *policy, const hearing *heard, const bc_ind
     double threshold = bc_descent_threshold(descent);
     bc_index *rivals = descent->guide->round->rivals;
     if (!heard->found_wide || bc_view_width(descent->current, *guided) > threshold)
-        return (verdict){"guide", false, {guided, 1}};
+        return (verdict){"guide", 1, {guided, 1}};
 
     size_t count = find_challengers(policy, descent, *guided);
     if (count)
-        return (verdict){"challenge", false,
+        return (verdict){"challenge", 1,
                          bc_view_best_among(descent->guide, heard->bonus, rivals, count)};
-    if (!is_due(policy, descent->stage)) return (verdict){"spend", true, {guided, 1}};
+    if (!is_due(policy, descent->stage)) return (verdict){"spend", 1, {guided, 1}};
     count = bc_view_wider(descent->current, threshold, rivals);
-    return (verdict){"force", true,
+    return (verdict){"force", FORCE_CHANCE,
                      bc_view_best_among(descent->guide, heard->bonus, rivals, count)};
 }
 
@@ -122,7 +122,8 @@ static bc_index select_arm(bc_policy *policy, bc_round *round, size_t depth) {
     hearing heard = hear(policy, round, NULL);
     bc_index guided = bc_break_tie(&round->random, heard.guided);
     verdict result = judge(policy, &heard, &guided);
-    tally_of(policy, heard.descent.stage)->spent += result.spends;
+    if (result.chance < 1 && !(bc_draw_uniform(&round->random) < result.chance))
+        return round->views->arms[guided];
     return bc_view_draw(round->views, result.ties);
 }
 
@@ -130,9 +131,12 @@ static void chances(bc_policy *policy, bc_round *round, size_t draws, double *ch
     (void)draws;
     hearing heard = hear(policy, round, NULL);
     bc_ties guided = bc_drawable(&round->random, heard.guided);
-    for (size_t i = 0; i < guided.count; i++)
-        bc_view_share(round->views, judge(policy, &heard, &guided.positions[i]).ties,
-                      1 / (double)guided.count, chance);
+    for (size_t i = 0; i < guided.count; i++) {
+        verdict result = judge(policy, &heard, &guided.positions[i]);
+        bc_view_share(round->views, result.ties, result.chance / (double)guided.count, chance);
+        chance[round->views->arms[guided.positions[i]]] +=
+            (1 - result.chance) / (double)guided.count;
+    }
 }
 
 static void explain(bc_policy *policy, bc_round *round, const bc_trace *trace) {
@@ -151,6 +155,7 @@ static bc_status learn(bc_policy *policy, bc_work *work, size_t block, double re
     if (policy->tally[BC_TALLY_UPDATES] == 0) policy->tally[BC_TALLY_ORIGIN] = reward;
     reward -= policy->tally[BC_TALLY_ORIGIN];
     bc_guide_learn(policy, work, block, reward);
+    for (size_t passed = 0; passed < stage; passed++) tally_of(policy, passed)->spent++;
     if (stored)
         tally_of(policy, stage)->log_det +=
             log(1 + bc_ladder_store(ladder, stage, block, work, reward));
@@ -173,7 +178,6 @@ const bc_rule bc_guardedlinucb = {
     .n_stage_statistics = sizeof(stage_tally) / sizeof(double),
     .stage_intercept = true,
     .uses_widths = true,
-    .select_changes_tally = true,
     .score = score,
     .select = select_arm,
     .chances = chances,

@@ -7,7 +7,7 @@
 #define OUT_OF_REACH 6
 
 static const double *draw_coef(bc_policy *policy, bc_round *round) {
-    return bc_round_draw_coef(round, policy->models, 0, policy->settings.alpha);
+    return bc_round_draw_coef(round, policy->models, 0, bc_policy_bonus(policy));
 }
 
 static double score_shared(bc_policy *policy, bc_view *view) {
@@ -16,15 +16,15 @@ static double score_shared(bc_policy *policy, bc_view *view) {
 }
 
 /* An arm's own draw matters only through its score, which is N(mean, (alpha * width)**2). */
-static double score_per_arm(bc_view *view, double alpha, size_t depth) {
+static double score_per_arm(bc_view *view, bc_bonus bonus, size_t depth) {
     double *noise = view->round->noise;
     bc_draw_normals(&view->round->random, view->count, noise);
-    for (size_t i = 0; i < view->count; i++) noise[i] *= alpha;
-    return bc_view_scores(view, (bc_bonus){.each = noise}, depth);
+    for (size_t i = 0; i < view->count; i++) noise[i] *= bonus.linear;
+    return bc_view_scores(view, (bc_bonus){.quadratic = bonus.quadratic, .each = noise}, depth);
 }
 
 static double draw_scores(bc_policy *policy, bc_view *view, size_t depth) {
-    return policy->widest.per_arm ? score_per_arm(view, policy->settings.alpha, depth)
+    return policy->widest.per_arm ? score_per_arm(view, bc_policy_bonus(policy), depth)
                                   : score_shared(policy, view);
 }
 
@@ -37,12 +37,15 @@ static bc_index select_arm(bc_policy *policy, bc_round *round, size_t depth) {
     return bc_view_draw(round->views, bc_view_ties(round->views, score(policy, round, depth)));
 }
 
-static void drop_hopeless(bc_view *view, double reach) {
-    double sure = -INFINITY;
+static void drop_hopeless(bc_view *view, bc_bonus bonus) {
+    if (!view->model->shape.per_arm && bonus.quadratic > 0)
+        bonus = (bc_bonus){.linear = bonus.linear +
+                                     bonus.quadratic * bc_ridge_widest_axis(view->model, 0)};
+    double sure = -INFINITY, reach = OUT_OF_REACH * bonus.linear;
     bc_view_exact_widths(view);
     for (size_t i = 0; i < view->count; i++)
         sure = fmax(sure, view->mean[i] - reach * view->width[i]);
-    bc_view_scores(view, (bc_bonus){.linear = reach}, 1);
+    bc_view_scores(view, (bc_bonus){.linear = reach, .quadratic = bonus.quadratic}, 1);
     bc_ties hopeful = bc_view_ties(view, sure);
     bc_view_keep(view, NULL, hopeful.positions, hopeful.count);
 }
@@ -82,7 +85,7 @@ static size_t count_wins_in_blocks(bc_policy *policy, bc_view *view, size_t draw
 
 static void chances(bc_policy *policy, bc_round *round, size_t draws, double *chance) {
     bc_view *view = round->views;
-    drop_hopeless(view, OUT_OF_REACH * policy->settings.alpha);
+    drop_hopeless(view, bc_policy_bonus(policy));
     if (view->count == 1) {
         chance[*view->arms] += (double)draws;
         return;
@@ -96,6 +99,7 @@ const bc_rule bc_lints = {
     .name = "LinTS",
     .n_targets = 1,
     .uses_widths = true,
+    .alpha_units = 1,
     .draw = draw_coef,
     .score = score,
     .select = select_arm,

@@ -2,8 +2,9 @@
 #include "policy/policy.h"
 
 static double score(bc_policy *policy, bc_round *round, size_t depth) {
+    bc_bonus bonus = bc_policy_bonus(policy);
     bc_view_widths_for(round->views, depth);
-    return bc_view_scores(round->views, (bc_bonus){.linear = policy->settings.alpha}, depth);
+    return bc_view_scores(round->views, bonus, depth);
 }
 
 static bc_index select_arm(bc_policy *policy, bc_round *round, size_t depth) {
@@ -19,6 +20,7 @@ const bc_rule bc_linucb = {
     .name = "LinUCB",
     .n_targets = 1,
     .uses_widths = true,
+    .alpha_units = 2, /* at 1, a few misses can rule out the best arm for good */
     .score = score,
     .select = select_arm,
     .chances = chances,

@@ -117,14 +117,18 @@ class Unstaged(Reference):
     def reset(self):
         super().reset()
         self.total_weight = 0.0
+        self.rewards, self.weights = [], []
 
     def update(self, x, reward, arm=None, weight=1.0):
         self.model[arm] = self.model[arm].plus_row(self.vectors(x), reward, weight)
         self.total_weight += weight
+        self.rewards.append(reward)
+        self.weights.append(weight)
 
     def forget(self, factor):
         self.model.update({arm: block.scaled(factor) for arm, block in self.model.items()})
         self.total_weight *= factor
+        self.weights = [factor * weight for weight in self.weights]
 
     def merge(self, other):
         for arm, block in other.model.items():
@@ -132,6 +136,19 @@ class Unstaged(Reference):
                 self.add_arm(arm)
             self.model[arm] = self.model[arm].plus(block.gram, block.moment, block.count)
         self.total_weight += other.total_weight
+        self.rewards += other.rewards
+        self.weights += other.weights
+
+    def bonus(self, alpha, units):
+        """What multiplies the width, and what multiplies its square."""
+        if alpha is not None:
+            return alpha, 0.0
+        if not np.dot(self.weights, np.abs(self.rewards)):
+            return 1.0, 0.0
+        rewards, weights = np.append(self.rewards, 0), np.append(self.weights, 1)
+        deviations = rewards - np.average(rewards, weights=weights)
+        unit = math.sqrt(weights @ deviations**2 / self.total_weight)
+        return units * unit, 1.5 * max(0, weights @ rewards / self.total_weight - unit)
 
     def estimate(self, X):
         return self.evaluate(self.model, X)
@@ -149,34 +166,38 @@ class Unstaged(Reference):
 
 
 class LinUCB(Unstaged):
-    def __init__(self, n_features, *, alpha=1.0, **rest):
+    def __init__(self, n_features, *, alpha=None, **rest):
         super().__init__(n_features, **rest)
         self.alpha = alpha
 
     def scores(self, X):
         mean, width = self.estimate(X)
-        return mean + self.alpha * width
+        alpha, lift = self.bonus(self.alpha, 2)
+        return mean + alpha * width + lift * width**2
 
     probabilities = Unstaged.greedy_probabilities
 
 
 class LinTS(Unstaged):
-    def __init__(self, n_features, *, alpha=1.0, **rest):
+    def __init__(self, n_features, *, alpha=None, **rest):
         super().__init__(n_features, **rest)
         self.alpha = alpha
 
     def score_distribution(self, X):
         """The mean and the covariance of the arms' sampled scores."""
         mean, width = self.estimate(X)
+        alpha, lift = self.bonus(self.alpha, 1)
         if self.arms is not None:
-            return mean, np.diag((self.alpha * width) ** 2)
-        X = self.vectors(X)
-        return mean, self.alpha**2 * X @ self.model[None].covariance @ X.T
+            return mean + lift * width**2, np.diag((alpha * width) ** 2)
+        X, block = self.vectors(X), self.model[None]
+        pivots = np.diag(np.linalg.cholesky(np.diag(block.penalty) + block.gram))
+        alpha += lift * (np.sqrt(block.penalty) / pivots).max()
+        return mean, alpha**2 * X @ block.covariance @ X.T
 
     def candidates(self, X, offered):
         """The arms that win if no score strays seven standard deviations from its mean."""
-        mean, width = self.estimate(X)
-        reach = 7 * self.alpha * width + NEAR_TIE
+        mean, covariance = self.score_distribution(X)
+        reach = 7 * np.sqrt(np.diag(covariance)) + NEAR_TIE
         return offered[(mean + reach)[offered] >= (mean - reach)[offered].max()]
 
 
@@ -192,17 +213,26 @@ class LinGreedy(Unstaged):
 
 
 class SquareCB(Unstaged):
-    def __init__(self, n_features, *, gamma=None, **rest):
+    def __init__(self, n_features, *, gamma=None, gamma_scale=None, **rest):
         super().__init__(n_features, **rest)
-        self.gamma = gamma
+        self.gamma, self.gamma_scale = gamma, gamma_scale
 
     def probabilities(self, X, offered):
-        mean, n_arms = self.scores(X), len(offered)
-        gamma = 10 * math.sqrt(n_arms * self.total_weight) if self.gamma is None else self.gamma
+        (mean, width), n_arms = self.estimate(X), len(offered)
+        gap, growth = mean[offered].max() - mean, math.sqrt(n_arms * self.total_weight)
+        if self.gamma is not None:
+            gamma = self.gamma
+        elif self.gamma_scale is not None:
+            gamma = self.gamma_scale * growth
+        else:
+            unit, lift = self.bonus(None, 1)
+            gap = np.maximum(0, gap - lift * width**2)
+            with np.errstate(divide="ignore"):
+                gamma = 5 * np.minimum(growth, 2 * n_arms / width**2) / unit
         best = near_best(mean, offered)
         others = np.setdiff1d(offered, best)
         chances = np.zeros(len(mean))
-        chances[others] = 1 / (n_arms + gamma * (mean[best].max() - mean[others]))
+        chances[others] = 1 / (n_arms + (gamma * gap)[others])
         chances[best] = (1 - chances.sum()) / len(best)
         return chances
 

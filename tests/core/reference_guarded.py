@@ -111,6 +111,10 @@ class GuardedLinUCB(Staged):
         reward -= self.origin
         self.guide.update(x, reward, arm)
         self.lowest, self.highest = min(self.lowest, reward), max(self.highest, reward)
+        for s, (model, threshold) in enumerate(zip(self.models, self.thresholds, strict=True)):
+            if model[arm].width(self.vectors(x)) > threshold * NARROW_SLACK:
+                break
+            self.spent[s] += 1
         self.store_in_first_wide_stage(x, reward, arm)
 
     def estimate(self, X):
@@ -129,12 +133,12 @@ class GuardedLinUCB(Staged):
         return noise * math.sqrt(confidence) + math.sqrt(self.empty.penalty.max()) * norm
 
     def is_due(self, s):
-        spent, seen = self.spent[s - 1] + 1, 1 + log_det(self.guide.fit_to_rewards)
+        spent, seen = self.spent[s - 1], 1 + log_det(self.guide.fit_to_rewards)
         credit = self.patience * 2 * s * seen / self.thresholds[s - 1] ** 2
-        return spent > credit and spent % 16 == 0
+        return spent > credit
 
     def paths(self, X, survivors):
-        """For each arm that the guide may draw: the stages visited, and the arms to play."""
+        """For each arm that the guide may draw: the stages visited, and each arm's chance."""
         scores, visited, lower, upper = self.guide.scores(X), [], None, None
         margin = max(self.guide.scale, abs(self.guide.offset) / 2)
         for s, (model, threshold) in enumerate(zip(self.models, self.thresholds, strict=True), 1):
@@ -158,21 +162,16 @@ class GuardedLinUCB(Staged):
                 step, arms = "force", near_best(scores, wide)
             else:
                 step, arms = "spend", [guided]
-            yield [*visited, (*seen, step)], arms
+            chances, share = np.zeros(len(scores)), 1 / 16 if step == "force" else 1
+            chances[arms] = share / len(arms)
+            chances[guided] += 1 - share
+            yield [*visited, (*seen, step)], chances
 
     def walk(self, X, offered):
         return next(self.paths(X, offered))
 
     def probabilities(self, X, offered):
-        chances = np.zeros(len(self.on_offer(X, None)))
-        for _, arms in self.paths(X, offered):
-            chances[arms] += 1 / len(arms)
-        return chances / chances.sum()
+        return np.mean([chances for _, chances in self.paths(X, offered)], axis=0)
 
-    def allows(self, choice, X, available=None):
-        """Also spends the credit that the choice cost, so call it once for each `select`."""
-        for visited, arms in self.paths(X, self.on_offer(X, available)):
-            if choice in self.labels(arms):
-                self.spent[len(visited) - 1] += visited[-1][-1] in ("spend", "force")
-                return True
-        return False
+    def candidates(self, X, offered):
+        return np.flatnonzero(self.probabilities(X, offered))

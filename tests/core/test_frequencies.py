@@ -62,7 +62,7 @@ def test_squarecb_by_hand():
 
 
 def test_the_schedule_of_squarecb_follows_the_weight_learnt():
-    policy = SquareCB(1)
+    policy = SquareCB(1, gamma_scale=10)
     policy.update([1.0], 1.0, weight=8.0)  # theta = 8/9, gamma = 10 sqrt(2 * 8)
     assert policy.probabilities([[0], [9]])[0] == pytest.approx(1 / (2 + 40 * 8))
     policy.forget(0.25)  # theta = 2/3, gamma = 10 sqrt(2 * 2)

@@ -1,5 +1,6 @@
 """GuardedLinUCB's guide, stages and credit against the reference."""
 
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -20,6 +21,7 @@ from builders import (
     twins,
     unchanged,
 )
+from chance import assert_frequencies, repeated
 from features import unit
 from numpy.testing import assert_allclose
 from trap import bait, regret_in_the_trap
@@ -84,14 +86,14 @@ def test_the_steps_out_of_the_trap_agree_with_the_reference(rng):
         steps[assert_explains(policy, plain, X)[-1].step] += 1
         if t == 60:  # other lengths of the long arm fall on both sides of the challenger's margin
             sweep = {assert_explains(policy, plain, X * v)[-1].step for v in np.linspace(0, 1, 200)}
-            assert {"spend", "challenge"} <= sweep
+            assert {"force", "challenge"} <= sweep
         assert_allclose(policy.probabilities(X), plain.probabilities(X, np.arange(2)))
         choice = policy.select(X)
         assert plain.allows(choice, X)
         reward = 0.5 * choice + 0.1 * rng.standard_normal()
         policy.update(X[choice], reward)
         plain.update(X[choice], reward)
-    assert {"spend", "force", "challenge", "guide"} <= set(steps)
+    assert {"force", "challenge", "guide"} <= set(steps)
 
 
 def test_the_stages_can_veto_the_guide(rng):
@@ -117,27 +119,40 @@ def out_of_credit():
     return policy
 
 
-def test_without_credit_one_round_in_sixteen_is_forced(out_of_credit):
-    expected = ([0] * 15 + [1]) * 3
-    one_by_one, ranking = twins(twins(out_of_credit)[1])
-    assert list(out_of_credit.select_many(np.ones((48, 1)))) == expected
-    assert [one_by_one.decide([1.0]) for _ in range(48)] == [(arm, 1) for arm in expected]
-    assert list(ranking.rank_many(np.ones((48, 1)), 2)[:, 0]) == expected
+def test_without_credit_a_round_is_forced_with_a_chance_of_one_in_sixteen(out_of_credit):
+    chances = [15 / 16, 1 / 16]
+    assert out_of_credit.explain([1.0])[-1].step == "force"
+    assert list(out_of_credit.probabilities([1.0])) == chances
+    assert {out_of_credit.decide([1.0]) for _ in range(200)} == set(enumerate(chances))
+    Xs = repeated(np.ones(1))
+    assert_frequencies(out_of_credit, out_of_credit.select_many(Xs), chances)
+    assert_frequencies(out_of_credit, out_of_credit.rank_many(Xs, 2)[:, 0], chances)
 
 
 def test_spent_credit_is_saved(out_of_credit):
-    out_of_credit.select_many(np.ones((15, 1)))
-    assert twins(out_of_credit)[1].select([1.0]) == 1
+    assert twins(out_of_credit)[1].explain([1.0])[-1].step == "force"
     assert_same_future(*twins(out_of_credit))
 
 
-def test_looking_and_failing_spend_nothing(out_of_credit):
-    with unchanged(out_of_credit):
-        assert out_of_credit.explain([1.0])[-1].step == "spend"
-        out_of_credit.probabilities([1.0])
-        out_of_credit.scores([1.0])
-        with pytest.raises(ValueError, match="NaN"):
-            out_of_credit.select_many([[1.0]] * 5 + [[np.nan]])
+def test_choosing_spends_no_credit():
+    policy = GuardedLinUCB(1, arms=2, seed=0)
+    policy.update_many(np.ones((51, 1)), [1.0] * 50 + [-9.0], [0] * 50 + [1])
+    assert policy.explain([1.0])[-1].step == "spend"
+    with unchanged(policy):
+        assert not policy.select_many(np.ones((50_000, 1))).any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_escapes_the_trap_when_one_process_learns_and_another_chooses(seed):
+    rng, learner = np.random.default_rng(seed), GuardedLinUCB(2, seed=seed)
+    learner.update_many(*bait(rng, 50_000))
+    X, regret = np.array([[0.0, 0.0], [1.0, 0.0]]), 0.0
+    for _ in range(500):
+        server = pickle.loads(pickle.dumps(learner))
+        choices = server.select_many(np.tile(X, (100, 1, 1)))
+        learner.update_many(X[choices], 0.5 * choices + 0.1 * rng.standard_normal(100))
+        regret += 0.5 * np.sum(choices == 0)
+    assert regret < 2500
 
 
 def test_the_guide_is_ridge_regression_with_a_free_offset(arms, rng):

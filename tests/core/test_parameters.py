@@ -20,10 +20,10 @@ COMMON = [
     {"seed": "abc"},
 ]
 OWN = {
-    "LinUCB": [{"alpha": -1.0}, {"alpha": np.inf}, {"alpha": np.nan}, {"alpha": None}],
+    "LinUCB": [{"alpha": -1.0}, {"alpha": np.inf}, {"alpha": np.nan}],
     "LinTS": [{"alpha": -1.0}, {"probability_draws": 0}, {"probability_draws": 2.5}],
     "LinGreedy": [{"epsilon": -0.1}, {"epsilon": 1.1}, {"epsilon": np.nan}],
-    "SquareCB": [{"gamma": -1.0}, {"gamma": np.nan}],
+    "SquareCB": [{"gamma": -1.0}, {"gamma": np.nan}, {"gamma_scale": -1.0}],
     "GuardedLinUCB": [
         {"noise": -1.0},
         {"theta_norm": -1.0},

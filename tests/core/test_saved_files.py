@@ -14,6 +14,7 @@ LAYOUTS = {
     "shared": {},
     "per-arm": {"arms": ("news", 0, "0", "untrained"), "fit_intercept": True},
 }
+DEFAULTS_THEN = {"LinUCB": {"alpha": 1}, "LinTS": {"alpha": 1}, "SquareCB": {"gamma_scale": 10}}
 NAMES = ("age", "visits", "prix en €")
 
 
@@ -41,7 +42,7 @@ def rounds_for(layout):
 @pytest.mark.parametrize("version", ["v1"])
 def test_a_released_file_holds_what_it_was_taught(version, kind, layout):
     policy = banditcore.load(SAVED / version / f"{kind}-{layout}.bandit")
-    fresh, plain = build_pair(kind, 3, **LAYOUTS[layout])
+    fresh, plain = build_pair(kind, 3, **LAYOUTS[layout], **DEFAULTS_THEN.get(kind, {}))
     teach(fresh, plain, lesson(layout))
     assert type(policy) is type(fresh)
     assert (policy.parameters, policy.arms) == (fresh.parameters, fresh.arms)

@@ -152,7 +152,7 @@ def test_a_truncated_or_altered_file_is_refused(saved, path):
 
 def test_a_newer_file_is_refused(saved, path):
     members = archives.unpack(saved)
-    newer = archives.header(members) | {"version": 2}
+    newer = archives.header(members) | {"version": 3}
     assert_refused(path, archives.pack(archives.with_header(members, newer)), "newer|version")
 
 

@@ -18,6 +18,8 @@ cdef extern from "policy/policy.h" nogil:
     enum: BC_TALLY_WEIGHT
     enum: BC_TALLY_ORIGIN
     enum: BC_TALLY_OFFSET
+    enum: BC_TALLY_REWARD_WEIGHT
+    enum: BC_TALLY_COMMON
 
     ctypedef enum bc_status:
         BC_OK
@@ -104,7 +106,7 @@ cdef extern from "policy/policy.h" nogil:
         size_t n_stages
 
     ctypedef struct bc_settings:
-        double alpha, epsilon, gamma
+        double alpha, epsilon, gamma, gamma_scale
         double noise, theta_norm, delta, horizon, stage_ratio, patience
 
     ctypedef struct bc_rule:
@@ -142,6 +144,9 @@ cdef extern from "policy/policy.h" nogil:
 
     bc_status bc_policy_init(bc_policy* policy, const bc_rule* rule, bc_shape shape,
                              size_t n_blocks, const double* thresholds, size_t n_stages)
+    ctypedef struct bc_bonus:
+        double linear
+    bc_bonus bc_policy_bonus(const bc_policy* policy)
     void bc_policy_free(bc_policy* policy)
     void bc_policy_reset(bc_policy* policy)
     bc_status bc_policy_add_arm(bc_policy* policy)

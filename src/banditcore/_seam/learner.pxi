@@ -172,6 +172,8 @@ cdef class Learner(Store):
         with self._lock:
             self.refit_blocks(self.policy.models.n_blocks, factor, None, NULL)
             self.policy.tally[<int>BC_TALLY_WEIGHT] *= factor
+            for i in range(<int>BC_TALLY_REWARD_WEIGHT, <int>BC_TALLY_COMMON):
+                self.policy.tally[i] *= factor
 
     def _merge(self, Learner other not None):
         """The caller has checked that the two differ only in their rows, arms and names."""
@@ -188,7 +190,7 @@ cdef class Learner(Store):
                     self.remove_block(self.policy.models.n_blocks - 1)
                 raise
             self._names = names
-            for i in (<int>BC_TALLY_UPDATES, <int>BC_TALLY_WEIGHT):
+            for i in range(<int>BC_TALLY_COMMON):
                 self.policy.tally[i] += other.policy.tally[i]
 
     cdef blocks_for(self, Learner other):

@@ -145,6 +145,9 @@ cdef class Store:
     def _configure(self, settings):
         self.policy.settings = settings
 
+    def _alpha(self):
+        return bc_policy_bonus(&self.policy).linear
+
     def _tally(self):
         tally = new_array(-1, self.policy.n_tally, cnp.NPY_DOUBLE)
         memcpy(doubles(tally), self.policy.tally, self.policy.n_tally * sizeof(double))

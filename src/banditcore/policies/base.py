@@ -14,14 +14,16 @@ from banditcore import _core, _runtime
 from banditcore._inputs import columns, parameters
 from banditcore._inputs.labels import Label
 from banditcore._inputs.numbers import Floats
-from banditcore._saving import archive, state
+from banditcore._saving import archive, migrations, state
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Arms = int | Iterable[Label] | None
 Seed = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
 
-_SETTINGS = "alpha epsilon gamma noise theta_norm delta horizon stage_ratio patience".split()  # noqa: SIM905
+_SETTINGS = (  # noqa: SIM905
+    "alpha epsilon gamma gamma_scale noise theta_norm delta horizon stage_ratio patience"
+).split()
 
 
 class Options(TypedDict, total=False):
@@ -310,6 +312,8 @@ def _restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) ->
         raise ValueError(
             f"its format version is {version}, newer than {FORMAT_VERSION}: upgrade banditcore"
         )
+    if version == 1:
+        header, arrays = migrations.from_version_1(header, arrays)
     if not isinstance(header["arms"], list | tuple | None):
         raise ValueError("its arms are not a list")
     saved_class: Any = Policy._classes[header["policy"]]

@@ -22,8 +22,8 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
     It cannot `forget` or `merge`, and takes no weights.
 
     The steps that `explain` reports are "eliminate"; "guide" and "spend", which play the guide's
-    arm; and "challenge" and "force", which play an arm that the stage knows too little about. If
-    the guide's best arms tie, `explain` follows the first.
+    arm; "challenge", which plays an arm that the stage knows too little about; and "force", which
+    does so with a chance of 1/16. If the guide's best arms tie, `explain` follows the first.
 
     Parameters
     ----------
@@ -34,7 +34,7 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
     alpha : float, optional
         Multiplies the width in the guide's score. By default, it follows the guide's errors.
     patience : float
-        How long a stage lets the guide go without teaching it, before it forces some rounds.
+        How many rows a stage lets pass without learning from them, before it forces some rounds.
     delta : float
         The chance that the stages' confidence bounds may fail.
     stage_ratio : float

@@ -19,8 +19,9 @@ class LinTS(UnstagedPolicy, rule=True):
 
     Parameters
     ----------
-    alpha : float
-        How much to explore.
+    alpha : float, optional
+        How much to explore, in the rewards' unit. By default it follows their spread, and the
+        draws also make up for the ridge's pull towards zero.
     probability_draws : int
         An estimated chance has a standard error of at most `0.5 / sqrt(probability_draws)`.
     ridge : float
@@ -35,14 +36,14 @@ class LinTS(UnstagedPolicy, rule=True):
         *,
         arms: Arms = None,
         seed: Seed = None,
-        alpha: float = 1.0,
+        alpha: float | None = None,
         probability_draws: int = 10_000,
         ridge: float = 1.0,
         **options: Unpack[Options],
     ) -> None:
         ridge = parameters.ridge(ridge)
         own = {
-            "alpha": parameters.real(alpha, "alpha"),
+            "alpha": parameters.optional_real(alpha, "alpha"),
             "probability_draws": parameters.whole(
                 probability_draws, "probability_draws", high=10**9
             ),
@@ -52,12 +53,13 @@ class LinTS(UnstagedPolicy, rule=True):
 
     @property
     def alpha(self) -> float:
-        """The scale of the draws. It can be set."""
-        return float(self._parameters["alpha"])
+        """The scale of the draws now. Set a number to fix it, or None to follow the rewards."""
+        with self._lock:
+            return self._alpha()
 
     @alpha.setter
-    def alpha(self, value: float) -> None:
-        self._set(alpha=parameters.real(value, "alpha"))
+    def alpha(self, value: float | None) -> None:
+        self._set(alpha=parameters.optional_real(value, "alpha"))
 
     @property
     def _draws(self) -> int:

@@ -12,8 +12,9 @@ class LinUCB(UnstagedPolicy, rule=True):
 
     Parameters
     ----------
-    alpha : float
-        How much to explore. About the size of the rewards' noise is a good start.
+    alpha : float, optional
+        How much to explore, in the rewards' unit. By default it follows their spread, and the
+        score also makes up for the ridge's pull towards zero.
     ridge : float
         The penalty on the coefficients' squared length.
     """
@@ -26,19 +27,20 @@ class LinUCB(UnstagedPolicy, rule=True):
         *,
         arms: Arms = None,
         seed: Seed = None,
-        alpha: float = 1.0,
+        alpha: float | None = None,
         ridge: float = 1.0,
         **options: Unpack[Options],
     ) -> None:
         ridge = parameters.ridge(ridge)
-        own = {"alpha": parameters.real(alpha, "alpha"), "ridge": ridge}
+        own = {"alpha": parameters.optional_real(alpha, "alpha"), "ridge": ridge}
         super().__init__(n_features, arms, seed, own, ridge, options)
 
     @property
     def alpha(self) -> float:
-        """What multiplies the width. It can be set."""
-        return float(self._parameters["alpha"])
+        """What multiplies the width now. Set a number to fix it, or None to follow the rewards."""
+        with self._lock:
+            return self._alpha()
 
     @alpha.setter
-    def alpha(self, value: float) -> None:
-        self._set(alpha=parameters.real(value, "alpha"))
+    def alpha(self, value: float | None) -> None:
+        self._set(alpha=parameters.optional_real(value, "alpha"))

@@ -17,8 +17,11 @@ class SquareCB(UnstagedPolicy, rule=True):
     Parameters
     ----------
     gamma : float, optional
-        By default `10 * sqrt(K * t)`, where t is the total weight of the rows learnt. That suits
-        rewards of about unit size.
+        By default it grows with the rows learnt, follows the rewards' unit, and stays low for an
+        arm that the rows say little about.
+    gamma_scale : float, optional
+        Without `gamma`, sets it to `gamma_scale * sqrt(K * t)` for every arm, where t is the total
+        weight of the rows learnt.
     ridge : float
         The penalty on the coefficients' squared length.
     """
@@ -32,11 +35,16 @@ class SquareCB(UnstagedPolicy, rule=True):
         arms: Arms = None,
         seed: Seed = None,
         gamma: float | None = None,
+        gamma_scale: float | None = None,
         ridge: float = 1.0,
         **options: Unpack[Options],
     ) -> None:
         ridge = parameters.ridge(ridge)
-        own = {"gamma": parameters.optional_real(gamma, "gamma"), "ridge": ridge}
+        own = {
+            "gamma": parameters.optional_real(gamma, "gamma"),
+            "gamma_scale": parameters.optional_real(gamma_scale, "gamma_scale"),
+            "ridge": ridge,
+        }
         super().__init__(n_features, arms, seed, own, ridge, options)
 
     @property
