@@ -119,5 +119,8 @@ def read_masks(
             raise faults.unknown_arm("available", label)
         return position[label]
 
-    mask = masks.as_mask(available, n_rounds, len(arms), tuple(arms), position_of)
+    shared = len(batches.shape_of(X)) == 3
+    labelled_rows = shared and any(index is not None for index in masks.arm_indexes(X))
+    names = None if labelled_rows else tuple(arms)
+    mask = masks.as_mask(available, n_rounds, len(arms), names, position_of, X)
     return np.broadcast_to(mask, (n_rounds, len(arms)))

@@ -6,6 +6,7 @@ from datetime import date, datetime, time, timedelta
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from builders import log, rounds, trained, unchanged
@@ -107,6 +108,16 @@ MISSING = {
     "pandas boolean": pd.DataFrame({"a": [1, 2, 3], "b": pd.array([True, False, None])}),
     "polars": pl.DataFrame({"a": [1, 2, 3], "b": [1, 2, None]}),
     "polars boolean": pl.DataFrame({"a": [True] * 3, "b": [True, False, None]}),
+    "arrow": pa.table({"a": [1, 2, 3], "b": [1, 2, None]}),
+    "arrow dictionary": pa.table({"a": [1, 2, 3], "b": pa.array([1, 2, None]).dictionary_encode()}),
+    "arrow lists": pa.array(GAPPY),
+    "arrow, no list": pa.array([*GAPPY[:2], None]),
+    "arrow, no struct": pa.array([{"a": 1, "b": 2}] * 2 + [None]),
+    "polars lists": pl.Series(GAPPY),
+    "polars, no list": pl.Series([*GAPPY[:2], None]),
+    "polars, no array": pl.Series([*GAPPY[:2], None], dtype=pl.Array(pl.Float64, 2)),
+    "polars, no struct": pl.Series([{"a": 1, "b": 2}] * 2 + [None]),
+    "pandas, no array": pd.Series([np.ones(2), np.ones(2), np.nan]),
     "dicts": [{"a": a, "b": b} for a, b in GAPPY],
     "sparse": scipy.sparse.csr_array(np.array(GAPPY, dtype=float)),
     "huge integer": [[1, 2], [3, 4], [5, 10**400]],
@@ -135,6 +146,11 @@ NOT_NUMBERS = {
     "pandas categories": pd.DataFrame({"a": [1.0], "b": pd.Categorical(["red"])}),
     "pandas dates": pd.DataFrame({"a": [1.0], "b": pd.to_datetime(["2021-04-13"])}),
     "polars text": pl.DataFrame({"a": [1.0], "b": ["2"]}),
+    "arrow text": pa.table({"a": [1.0], "b": ["2"]}),
+    "arrow lists of dates": pa.array([[date(2020, 1, 1)] * 2]),
+    "polars lists of dates": pl.Series([[date(2020, 1, 1)] * 2]),
+    "polars structs with dates": pl.Series([{"a": 1.0, "b": date(2020, 1, 1)}]),
+    "rows of durations": [np.ones(2, "m8[ns]")],
 }
 
 
@@ -272,7 +288,7 @@ def test_a_long_batch_is_all_or_nothing(kind, dtype, rng):
         policy.select_many(X)
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 @pytest.mark.parametrize("when", [date(2020, 1, 1), datetime(2020, 1, 1), time(9), timedelta(1)])
 def test_a_column_of_times_is_not_a_number(frame, when):
     policy = trained("LinUCB", 2)
@@ -299,3 +315,27 @@ def test_a_long_dict_of_unequal_columns_is_refused():
     policy = trained("LinUCB", 2)
     with refused(policy, ValueError, "differ in length"):
         policy.update_many({"p": np.ones(1000), "q": np.ones(1001)}, np.ones(1000))
+
+
+@pytest.mark.parametrize("column", [list, pd.Series, pl.Series, pa.array])
+def test_a_vector_of_another_length_is_reported_with_its_row(column):
+    policy = trained("LinUCB", 2)
+    with refused(policy, ValueError, "rows 0 and 2 differ"):
+        policy.select(column([[1.0, 2.0], [3.0, 4.0], [5.0]]))
+
+
+@pytest.mark.parametrize("labels", [["a", "b"], [0, 1]])
+@pytest.mark.parametrize(
+    "column",
+    [pl.Series, pa.array, lambda items: pa.chunked_array([pa.array(items).dictionary_encode()])],
+)
+def test_a_null_among_the_arms_is_not_an_arm(column, labels):
+    policy = trained("LinUCB", 1, arms=labels)
+    with refused(policy, ValueError, "row 2, is a missing value"):
+        policy.update_many(np.ones((3, 1)), np.ones(3), column([*labels, None]), unknown="skip")
+
+
+def test_a_lazy_frame_is_refused():
+    policy = trained("LinUCB", 1)
+    with refused(policy, TypeError, "collect"):
+        policy.select(pl.LazyFrame({"a": [1.0]}))

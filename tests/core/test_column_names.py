@@ -1,10 +1,14 @@
 """Named columns are remembered, and never read by position."""
 
-from collections import namedtuple
+import sqlite3
+from collections import deque, namedtuple
+from contextlib import closing
+from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from builders import assert_same_model, build, trained, twins, unchanged
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,6 +18,14 @@ import banditcore
 NAMES = ("age", "price", "rating")
 ROTATED = ["price", "rating", "age"]  # not its own inverse, so aligning backwards shows
 
+
+def database_rows(frame):
+    with closing(sqlite3.connect(":memory:")) as database:
+        frame.to_sql("rounds", database, index=False)
+        database.row_factory = sqlite3.Row
+        return database.execute("select * from rounds").fetchall()
+
+
 TABLES = {
     "pandas": lambda frame: frame,
     "polars": lambda frame: pl.DataFrame(frame.to_dict("list")),
@@ -22,6 +34,15 @@ TABLES = {
     "dicts": lambda frame: frame.to_dict("records"),
     "namedtuples": lambda frame: list(frame.itertuples(index=False)),
     "series": lambda frame: [row for _, row in frame.iterrows()],
+    "records": lambda frame: list(frame.to_records(index=False)),
+    "deque of namedtuples": lambda frame: deque(frame.itertuples(index=False)),
+    "series of dicts": lambda frame: pd.Series(frame.to_dict("records")),
+    "database rows": database_rows,
+    "polars structs": lambda frame: pl.Series(frame.to_dict("records")),
+    "polars, one column of structs": lambda frame: pl.DataFrame({"x": frame.to_dict("records")}),
+    "arrow": lambda frame: pa.table(frame.to_dict("list")),
+    "arrow structs": lambda frame: pa.array(frame.to_dict("records")),
+    "arrow structs, chunked": lambda frame: pa.chunked_array([frame.to_dict("records")]),
 }
 ROWS = {
     "series": lambda frame: frame.iloc[0],
@@ -30,6 +51,10 @@ ROWS = {
     "record": lambda frame: frame.to_records(index=False)[0],
     "pandas": lambda frame: frame.iloc[:1],
     "polars": lambda frame: TABLES["polars"](frame)[0],
+    "other mapping": lambda frame: MappingProxyType(frame.iloc[0].to_dict()),
+    "database row": lambda frame: database_rows(frame)[0],
+    "polars struct": lambda frame: TABLES["polars structs"](frame)[:1],
+    "arrow struct": lambda frame: TABLES["arrow structs"](frame)[0],
 }
 
 
@@ -61,6 +86,13 @@ def test_rows_are_aligned_by_name(form, frame):
     assert_same_model(policy, clean)
     assert_array_equal(policy.rank(row, 4), clean.rank(x, 4))
     assert_allclose(policy.means(row).ravel(), clean.means(x))
+
+
+@pytest.mark.parametrize("column", [pd.Series, pl.Series, pa.array])
+def test_a_column_of_lists_of_structs_is_aligned_by_name(column, frame):
+    policy, X = trained("LinUCB", 3, feature_names=NAMES), frame.to_numpy()
+    rounds = column([frame[ROTATED].to_dict("records")] * 2)
+    assert_allclose(policy.means(rounds), policy.means([X, X]))
 
 
 def test_each_item_of_a_list_is_aligned_on_its_own(frame):

@@ -1,10 +1,12 @@
 """Data in any ordinary form gives the result of clean float64."""
 
+from collections import deque
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from builders import assert_same_model, build, log, trained, twins, unchanged, update_each
@@ -12,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 pytestmark = pytest.mark.usefixtures("backend")
 
+NO_SPARSE_CUBES = np.lib.NumpyVersion(scipy.__version__) < "1.15.0"
 COLUMNS = ["p", "q", "r"]
 DTYPES = ["?", "i1", "u1", "i2", "u4", "i8", "u8", "f2", "f4", "longdouble", ">f8", ">i4", "O"]
 
@@ -38,6 +41,20 @@ ARRAY_FORMS = {
     "misaligned": misaligned,
     "nothing masked": lambda values: np.ma.masked_array(values, mask=False),
     "memoryview": memoryview,
+    "deque": lambda values: deque(values.tolist()),
+    "dict's values": lambda values: dict(enumerate(values)).values(),
+    "series of items": lambda values: pd.Series(list(values)),
+    "series of lists": lambda values: pd.Series(values.tolist()),
+    "series on arrow": lambda values: pd.Series(
+        pd.arrays.ArrowExtensionArray(pa.array(values.tolist()))
+    ),
+    "objects": lambda values: pd.Series(list(values), dtype=object).to_numpy(),
+    "polars lists": lambda values: pl.Series(values.tolist()),
+    "polars arrays": pl.Series,
+    "arrow": lambda values: pa.array(values.tolist()),
+    "arrow, sliced": lambda values: pa.array([None, *values.tolist()])[1:],
+    "arrow, chunked": lambda values: pa.chunked_array([values[:1].tolist(), values[1:].tolist()]),
+    "arrow's items": lambda values: list(pa.array(values.tolist())),
     **{dtype: lambda values, dtype=dtype: values.astype(dtype) for dtype in DTYPES},
 }
 TABLE_FORMS = {
@@ -52,6 +69,12 @@ TABLE_FORMS = {
     "polars mixed": lambda X: pl.DataFrame(X, schema=COLUMNS, orient="row").cast(
         {"p": pl.Boolean, "q": pl.Int8}
     ),
+    "arrow table": lambda X: pa.table(list(X.T), COLUMNS),
+    "arrow batch": lambda X: pa.record_batch([X[:, 0] > 0, X[:, 1].astype("i1"), X[:, 2]], COLUMNS),
+    "arrow vectors": lambda X: pa.FixedSizeListArray.from_arrays(X.astype("f4").ravel(), 3),
+    "pandas, one column of vectors": lambda X: pd.DataFrame({"embedding": list(X)}),
+    "polars, one column of vectors": lambda X: pl.DataFrame({"embedding": X.tolist()}),
+    "arrow, one column of vectors": lambda X: pa.table({"embedding": X.tolist()}),
     "np.matrix": lambda X: X.view(np.matrix),
     **{
         name: getattr(scipy.sparse, name)
@@ -70,6 +93,28 @@ COLUMN_FORMS = {
     "pandas nullable": lambda values: pd.Series(values).astype("Int64"),
     "pandas boolean": lambda values: pd.Series(values).astype("boolean"),
     "polars": pl.Series,
+    "polars frame": lambda values: pl.DataFrame({"click": values}),
+    "arrow boolean": lambda values: pa.array(values > 0),
+    "arrow dictionary": lambda values: pa.array(values).dictionary_encode(),
+    "arrow table": lambda values: pa.table({"click": values}),
+    "sparse column": lambda values: scipy.sparse.csr_array(values[:, None]),
+}
+LABEL_FORMS = {
+    "tuple": tuple,
+    "array": np.array,
+    "pandas": pd.Series,
+    "pandas index": pd.Index,
+    "pandas categories": lambda labels: pd.Series(labels, dtype="category"),
+    "polars": pl.Series,
+    "arrow": pa.array,
+    "arrow, chunked": lambda labels: pa.chunked_array([labels[:1], labels[1:]]),
+    "arrow dictionary": lambda labels: pa.array(labels).dictionary_encode(),
+    "arrow's items": lambda labels: list(pa.array(labels)),
+}
+LABEL_TABLES = {
+    "pandas frame": lambda labels: pd.DataFrame({"arm": labels}),
+    "polars frame": lambda labels: pl.DataFrame({"arm": labels}),
+    "arrow table": lambda labels: pa.table({"arm": labels}),
 }
 
 
@@ -145,6 +190,39 @@ def test_rewards_and_weights(form, rng):
     assert_same_model(policy, clean)
 
 
+@forms(LABEL_FORMS, LABEL_TABLES)
+@pytest.mark.parametrize("labels", [["b", "a", "c"], [7, 2**60 + 1, -1]], ids=["text", "integers"])
+def test_played_arms(form, labels, rng):
+    policy, clean = twins(build("LinUCB", 3, arms=labels))
+    X, rewards, played = log(policy, rng, 30)
+    policy.update_many(X, rewards, form(played))
+    clean.update_many(X, rewards, played)
+    assert_same_model(policy, clean)
+
+
+@forms(LABEL_FORMS)
+def test_a_new_policys_arms(form):
+    assert build("LinUCB", 1, arms=form(["b", "a"])).arms == ("b", "a")
+
+
+def test_the_items_of_an_arrow_table_serve_one_by_one(rng):
+    policy, clean = twins(build("LinUCB", 3, arms=["a", "b"]))
+    X, rewards, played = log(policy, rng, 10)
+    for row in zip(pa.array(X.tolist()), pa.array(rewards), pa.array(played), strict=True):
+        policy.update(*row)
+    clean.update_many(X, rewards, played)
+    assert_same_model(policy, clean)
+
+
+@pytest.mark.skipif(NO_SPARSE_CUBES, reason="needs SciPy 1.15")
+@pytest.mark.parametrize("shape", [(6, 4, 3), (1, 4, 3), (70_000, 4, 3)])
+def test_a_sparse_batch_of_shared_rounds(shape, rng):
+    policy, clean = twins(trained("LinUCB", 3))
+    Xs = bits(rng, *shape)
+    assert_array_equal(policy.select_many(scipy.sparse.coo_array(Xs)), clean.select_many(Xs))
+    assert_allclose(policy.means(scipy.sparse.coo_array(Xs)), clean.means(Xs), atol=1e-14)
+
+
 @pytest.mark.parametrize(
     "one", [1, True, np.True_, np.int8(1), np.float32(1), np.array(1.0), Decimal(1)], ids=repr
 )
@@ -154,7 +232,10 @@ def test_single_rewards_and_weights(one):
     assert_allclose(policy.coef, [0.5])
 
 
-@forms({name: ARRAY_FORMS[name] for name in ["f4", "fortran"]}, {"csr": scipy.sparse.csr_array})
+@forms(
+    {name: ARRAY_FORMS[name] for name in ["f4", "fortran", "polars arrays"]},
+    {"csr": scipy.sparse.csr_array},
+)
 def test_long_batches_that_need_converting(form, rng):
     policy, clean = twins(build("LinUCB", 9, arms=3))
     X, rewards, played = bits(rng, 150_001, 9), bits(rng, 150_001), rng.integers(3, size=150_001)
@@ -162,6 +243,15 @@ def test_long_batches_that_need_converting(form, rng):
     clean.update_many(X, rewards, played)
     assert_same_model(policy, clean)
     assert_array_equal(policy.select_many(form(X)), clean.select_many(X))
+
+
+@forms(ARRAY_FORMS, TABLE_FORMS)
+def test_batches_that_are_read_by_slices(form, rng):
+    policy, clean = twins(build("LinUCB", 3))
+    X, rewards = bits(rng, 300, 3), bits(rng, 300)
+    policy.update_many(form(X), rewards)
+    clean.update_many(X, rewards)
+    assert_same_model(policy, clean)
 
 
 def test_repeated_sparse_entries_add_up():

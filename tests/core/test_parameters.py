@@ -1,6 +1,7 @@
 """Constructor arguments and the limits on a model's size."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from builders import build
 
@@ -77,6 +78,11 @@ def test_an_oversized_model_is_refused(d, n_arms):
     for arms in (n_arms, range(n_arms)):
         with pytest.raises(ValueError, match="arms"):
             build("LinUCB", d, arms=arms)
+
+
+def test_a_frame_is_not_read_as_arms_named_after_its_columns():
+    with pytest.raises(TypeError, match="arms"):
+        build("LinUCB", 1, arms=pd.DataFrame({"arm": ["a", "b"]}))
 
 
 def test_a_noiseless_problem_works_with_an_explicit_ridge():

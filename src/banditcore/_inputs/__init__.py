@@ -1,1 +1,1 @@
-"""Reading what users pass, in the forms that the seam's fast paths do not take."""
+"""Reading what users pass, in the forms that the binding's fast paths do not take."""

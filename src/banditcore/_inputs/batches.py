@@ -1,71 +1,88 @@
 """Batches that can be sliced by rows, so that long ones are converted a chunk at a time."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Set
 from typing import Any
 
-from banditcore._inputs.numbers import is_scalar
+from banditcore._inputs.columns import check_width
+from banditcore._inputs.frames import is_dict, is_pandas, is_scalar, unwrap
+from banditcore._inputs.indexes import align_columns
+from banditcore._inputs.sparse import CHUNK_SIZE, SparseRows, is_sparse
 
 _LONG_BATCH = 256
 
 
 def _by_rows(data: Any) -> Any:
     """The same data, such that [a:b] gives rows by position."""
-    if hasattr(data, "tocsr"):
-        return data.tocsr()
-    return getattr(data, "iloc", data)
+    if is_sparse(data):
+        return SparseRows(data)
+    if is_dict(data):
+        return _NamedColumns(data)
+    if is_pandas(data):
+        return data.iloc
+    return data if hasattr(data, "shape") or hasattr(data, "slice") else _as_sequence(data)
+
+
+def _as_sequence(items: Any) -> list[Any] | tuple[Any, ...]:
+    return items if isinstance(items, list | tuple) else list(items)
 
 
 class _NamedColumns:
     """A dict of columns that is sliced by rows."""
 
     def __init__(self, columns: Mapping[Any, Any]) -> None:
-        self._columns = {name: _by_rows(column) for name, column in columns.items()}
+        self._columns = {key: _by_rows(part) for key, part in align_columns(columns, "X").items()}
 
     def __getitem__(self, rows: slice) -> dict[Any, Any]:
-        return {name: column[rows] for name, column in self._columns.items()}
+        return {key: column[rows] for key, column in self._columns.items()}
 
 
-def _is_dict(data: Any) -> bool:
-    return isinstance(data, Mapping) and not hasattr(data, "tocsr")
-
-
-def _dimensions(data: Any) -> int:
-    if hasattr(data, "shape"):
-        return len(data.shape) + bool(getattr(getattr(data, "dtype", None), "names", None))
-    if isinstance(data, list | tuple | Mapping):
-        items = data.values() if isinstance(data, Mapping) else data
-        return 1 + _dimensions(next(iter(items), None))
-    return 0
-
-
-def _sliceable_length(data: Any) -> int:
+def _length(data: Any) -> int:
     """0 if it cannot be sliced by rows."""
-    if _is_dict(data):
-        lengths = {0 if _is_dict(part) else _sliceable_length(part) for part in data.values()}
+    if is_dict(data):
+        lengths = {0 if is_dict(part) else _length(part) for part in data.values()}
         return lengths.pop() if len(lengths) == 1 else 0
-    sliceable = hasattr(data, "__getitem__") or hasattr(data, "tocsr")
-    if not (sliceable and _dimensions(data)) or isinstance(data, memoryview):
+    if is_sparse(data):
+        return int(data.shape[0])
+    if is_scalar(type(data)) or isinstance(data, memoryview) or not hasattr(data, "__getitem__"):
         return 0
-    return int(data.shape[0]) if hasattr(data, "shape") else len(data)
+    return len(data) if getattr(data, "ndim", 1) else 0
+
+
+def shape_of(data: Any) -> tuple[int, ...]:
+    """The shape that data will have as numbers, judged by its first items."""
+    data = unwrap(data)
+    if is_dict(data):
+        return (*shape_of(next(iter(data.values()), None)), len(data))
+    if isinstance(data, list | tuple):
+        return (len(data), *shape_of(next(iter(data), None)))
+    if not hasattr(data, "shape"):
+        return () if is_scalar(type(data)) else (len(data),)
+    fields = getattr(getattr(data, "dtype", None), "names", None)
+    return (*data.shape, len(fields)) if fields else tuple(data.shape)
 
 
 def long_batch(data: Any, ndim: int) -> tuple[Any, int]:
     """A sliceable form and the length of a batch that is worth converting in chunks, or None."""
-    count = _sliceable_length(data) if _dimensions(data) == ndim else 0
-    if count <= _LONG_BATCH:
+    count = _length(data)
+    # Few items are cheap to convert at once, unless each is a round of many rows.
+    if count <= (_LONG_BATCH if ndim == 2 else 1):
         return None, 0
-    return (_NamedColumns(data) if _is_dict(data) else _by_rows(data)), count
+    if is_sparse(data):
+        check_width(data, "X")
+    rows = _by_rows(data)
+    shape = shape_of(rows[:1])
+    if len(shape) != ndim or (count <= _LONG_BATCH and count * math.prod(shape) <= CHUNK_SIZE):
+        return None, 0
+    return rows, count
 
 
 def as_column(values: Any, name: str, count: int) -> Any:
     """One value for each of `count` rows, in a form that can be sliced."""
-    sparse = hasattr(values, "toarray")
-    if not sparse and (is_scalar(type(values)) or isinstance(values, Mapping | set | frozenset)):
+    single = is_scalar(type(values)) and not is_sparse(values)
+    if single or is_dict(values) or isinstance(values, Set):
         raise TypeError(f"{name} must have a value for each row of X, not be {values!r:.60}")
-    shape = getattr(values, "shape", None)
-    shape = (len(values),) if shape is None else tuple(shape)
+    shape = tuple(values.shape) if hasattr(values, "shape") else (len(values),)
     if shape not in ((count,), (count, 1)):
         raise ValueError(f"{name} must have shape ({count},), one for each row of X, not {shape}")
-    if sparse:
-        return values.toarray()
-    return _by_rows(values) if hasattr(values, "shape") or type(values) is list else list(values)
+    return list(values) if isinstance(values, tuple) else _by_rows(values)

@@ -1,12 +1,15 @@
 """Named columns: finding the names, and putting the columns in the order first seen."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from banditcore._inputs.numbers import Floats, as_floats, has_special_items, stack
+from banditcore._inputs.frames import is_dict, is_pandas, unwrap
+from banditcore._inputs.indexes import align_columns
+from banditcore._inputs.numbers import Floats, as_floats, has_special_items, stack, stack_columns
+from banditcore._inputs.sparse import is_sparse
 
 MAX_FEATURES = 8192
 
@@ -21,16 +24,25 @@ def as_names(names: Iterable[Any]) -> Names:
 
 
 def names_of(data: Any) -> Names | None:
-    """The names along the last axis, if it has any."""
+    """The names along the last axis of unwrapped data, if it has any."""
+    if type(data) in (list, tuple) or is_sparse(data):
+        return None
     if isinstance(data, np.ndarray | np.void):
         return data.dtype.names
-    if hasattr(data, "iloc"):
+    if is_pandas(data):
         return as_names(data.axes[-1].tolist())
-    if isinstance(data, Mapping) and not hasattr(data, "toarray"):
-        return as_names(data)
     for attribute in ("_fields", "column_names", "columns"):  # named tuples, Arrow, Polars
-        if hasattr(data, attribute):
+        if not is_dict(data) and hasattr(data, attribute):
             return as_names(getattr(data, attribute))
+    return as_names(data.keys()) if hasattr(data, "keys") else None  # dicts, database rows
+
+
+def fields_of(data: Any, name: str) -> list[tuple[Any, Any]] | None:
+    """The named parts of a dict or of a structured array."""
+    if is_dict(data):
+        return list(align_columns(data, name).items())
+    if isinstance(data, np.ndarray | np.void) and data.dtype.names:
+        return [(field, data[field]) for field in data.dtype.names]
     return None
 
 
@@ -59,20 +71,6 @@ def _mismatch(name: str, names: Names, known: Names) -> ValueError:
     )
 
 
-def _values(data: Any, names: Names, name: str, first_row: int) -> Floats:
-    if isinstance(data, np.ndarray | np.void):
-        parts = [data[field] for field in names]
-    elif isinstance(data, Mapping):
-        parts = list(data.values())
-    else:
-        return as_floats(data, name, first_row)
-    columns = [
-        as_floats(part, f"{name}, column {column!r}", first_row)
-        for column, part in zip(names, parts, strict=True)
-    ]
-    return np.moveaxis(stack(columns, name), 0, -1)
-
-
 def check_width(data: Any, name: str) -> None:
     if (width := data.shape[-1]) > MAX_FEATURES:
         raise ValueError(f"{name} has {width:,} columns, past the limit of {MAX_FEATURES:,}")
@@ -82,15 +80,19 @@ def read_features(
     data: Any, known: Names | None, name: str, first_row: int = 0
 ) -> tuple[Floats, Names | None]:
     """The features in the order of the `known` names, and the names to remember from now on."""
-    if hasattr(data, "toarray"):  # before it is made dense
+    data = unwrap(data)
+    if is_sparse(data):  # before it is made dense
         check_width(data, name)
-    names = None if type(data) in (list, tuple) else names_of(data)
+    names = names_of(data)
     if names is None:
         if isinstance(data, list | tuple) and has_special_items(data):
             return _read_each(data, known, name, first_row)
         return as_floats(data, name, first_row), known
 
-    values = _values(data, names, name, first_row)
+    if (fields := fields_of(data, name)) is None:
+        values = as_floats(data, name, first_row)
+    else:
+        values = stack_columns(fields, name, first_row)
     if known is None or names == known or not names:
         return values, names or known
     if (order := positions(names, known)) is not None:
@@ -104,11 +106,7 @@ def read_features(
 
 def read_table(data: Any, name: str) -> tuple[Floats, Names | None]:
     """Any number of columns, in their own order."""
-    return (
-        (as_floats(data, name), None)
-        if hasattr(data, "toarray")
-        else read_features(data, None, name)
-    )
+    return (as_floats(data, name), None) if is_sparse(data) else read_features(data, None, name)
 
 
 def _read_each(
@@ -118,7 +116,7 @@ def _read_each(
     for row, item in enumerate(items, first_row):
         part, known = read_features(item, known, f"{name}, row {row}")
         parts.append(part)
-    return stack(parts, name), known
+    return stack(parts, name, first_row), known
 
 
 def common_names(own: Names | None, other: Names | None) -> Names | None:

@@ -18,8 +18,8 @@ def wrong_arm_count(n_arms: int, per_arm: bool, limit: int) -> ValueError:
     return ValueError("X has no rows, so there are no arms to choose from")
 
 
-def unknown_arm(name: str, label: object) -> KeyError:
-    return KeyError(f"{name} names {label!r}, which is not an arm of this policy")
+def unknown_arm(name: str, label: object, place: str = "an arm of this policy") -> KeyError:
+    return KeyError(f"{name} names {label!r}, which is not {place}")
 
 
 def _what_it_is(value: float, limit: float) -> str:

@@ -6,17 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-
-def _is_pandas(data: Any) -> bool:
-    return hasattr(data, "iloc")
+from banditcore._inputs.frames import is_dict, is_pandas
 
 
 def index_of(data: Any) -> Any:
     """The pandas index of a frame, a series or a dict of series, or else None."""
-    if _is_pandas(data):
+    if is_pandas(data):
         return data.index
-    if isinstance(data, Mapping):
-        return next((part.index for part in data.values() if _is_pandas(part)), None)
+    if is_dict(data):
+        return next((part.index for part in data.values() if is_pandas(part)), None)
     return None
 
 
@@ -31,7 +29,7 @@ def _mismatch(name: str, other: str, reason: str) -> ValueError:
     )
 
 
-def row_order(index: Any, wanted: Any, name: str, other: str) -> NDArray[np.intp] | None:
+def _row_order(index: Any, wanted: Any, name: str, other: str) -> NDArray[np.intp] | None:
     """Where each wanted label is in an index of the same length, or None to go by position."""
     if index.equals(wanted):
         return None
@@ -47,20 +45,36 @@ def row_order(index: Any, wanted: Any, name: str, other: str) -> NDArray[np.intp
 
 def in_order_of(wanted: Any, column: Any, name: str, other: str = "X") -> Any:
     """A wrong length is left for the caller, who knows the shape that it needs."""
-    if wanted is None or not _is_pandas(column) or len(column) != len(wanted):
+    if wanted is None or not is_pandas(column) or len(column) != len(wanted):
         return column
-    order = row_order(column.index, wanted, name, other)
+    order = _row_order(column.index, wanted, name, other)
     return column if order is None else column.iloc[order]
 
 
-def check_same_order(columns: Mapping[str, Any]) -> None:
+def _check_same_order(columns: Mapping[str, Any]) -> None:
     """For series beside unlabelled rows, where nothing says which of two orders is the rows'."""
-    indexes = [(name, column.index) for name, column in columns.items() if _is_pandas(column)]
+    indexes = [(name, column.index) for name, column in columns.items() if is_pandas(column)]
     indexes.sort(key=lambda item: _is_default(item[1]))
     for name, index in indexes[1:]:
         other, wanted = indexes[0]
-        if len(index) == len(wanted) and row_order(index, wanted, name, other) is not None:
+        if len(index) == len(wanted) and _row_order(index, wanted, name, other) is not None:
             raise _mismatch(name, other, "the order differs, and the other rows have no labels")
+
+
+def align_columns(columns: Mapping[Any, Any], name: str, wanted: Any = None) -> Mapping[Any, Any]:
+    """A dict of columns, with its series in the order of `wanted` or else of its own index."""
+    series = {f"{name}, column {key!r},": part for key, part in columns.items() if is_pandas(part)}
+    if not series:
+        return columns
+    if len({tuple(part.columns) for part in series.values() if part.ndim == 2}) > 1:
+        raise ValueError(f"{name} holds frames whose columns differ, or are in different orders")
+    if wanted is None and len(series) < len(columns):
+        _check_same_order(series)
+    wanted, other = (index_of(columns), "the other columns") if wanted is None else (wanted, "X")
+    return {
+        key: in_order_of(wanted, part, f"{name}, column {key!r},", other)
+        for key, part in columns.items()
+    }
 
 
 def align_rows(X: Any, /, **columns: Any) -> tuple[Any, ...]:
@@ -73,5 +87,5 @@ def align_rows(X: Any, /, **columns: Any) -> tuple[Any, ...]:
     """
     wanted = index_of(X)
     if wanted is None:
-        check_same_order(columns)
+        _check_same_order(columns)
     return tuple(in_order_of(wanted, column, name) for name, column in columns.items())

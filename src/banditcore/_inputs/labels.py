@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from banditcore._inputs.frames import columns_of, is_pandas, unwrap
 from banditcore._inputs.numbers import is_missing
 
 Label = str | int
@@ -24,6 +25,7 @@ def as_label(label: object, name: str) -> Label:
 
 def as_existing_label(label: object, name: str) -> Label:
     """Also takes whole floats, since a table of mixed columns turns integer labels into them."""
+    label = unwrap(label)
     if isinstance(label, np.ndarray) and label.size == 1 and label is not np.ma.masked:
         label = label.item()
     if is_missing(label):
@@ -37,7 +39,9 @@ def as_existing_label(label: object, name: str) -> Label:
 
 def as_labels(arms: Iterable[Any]) -> list[Label]:
     """The labels for a new policy."""
-    if isinstance(arms, str | bytes) or not isinstance(arms, Iterable):
+    arms = unwrap(arms)
+    # Iterating over a frame gives the names of its columns.
+    if isinstance(arms, str | bytes) or not isinstance(arms, Iterable) or hasattr(arms, "columns"):
         raise TypeError(f"arms must be a number of arms or a list of labels, not {arms!r:.60}")
     labels = [as_label(label, "each of arms") for label in arms]
     if isinstance(arms, set | frozenset):  # whose order differs from run to run
@@ -52,9 +56,12 @@ def as_labels(arms: Iterable[Any]) -> list[Label]:
 
 def as_list(column: Any) -> list[Any]:
     """The items of a column as they are: through NumPy, [0, "0"] would be two strings."""
+    if columns := columns_of(column):
+        column = columns[0][1]
+    column = unwrap(column)
     if isinstance(column, list):
         return list(column)
-    if len(column.shape) == 1 and hasattr(column, "to_list"):
+    if is_pandas(column) and column.ndim == 1 and column.dtype.kind != "f":
         return list(column.to_list())
     array = np.asanyarray(column).reshape(-1)
     # As Python floats, narrow ones would no longer show how many of their digits can be trusted.
@@ -64,3 +71,10 @@ def as_list(column: Any) -> list[Any]:
 def as_array(labels: Sequence[Label]) -> NDArray[Any]:
     numeric = all(type(label) is int and label in _INT64 for label in labels)
     return np.array(labels, dtype=np.int64 if numeric else object)
+
+
+def pad_with_none(ranks: NDArray[Any], filled: NDArray[np.bool_]) -> NDArray[Any]:
+    """Rows of ranked arms, as long as the longest. No arm is None, whereas one may be -1."""
+    used = filled.any(axis=0)
+    ranks, filled = ranks[:, used], filled[:, used]
+    return ranks if filled.all() else np.where(filled, ranks.astype(object), np.array(None))

@@ -1,7 +1,7 @@
 """Numbers of any kind as float64. NumPy converts; this refuses what it would convert wrongly."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from numbers import Real
@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from banditcore._inputs.frames import columns_of, is_pandas, is_scalar, unwrap
+from banditcore._inputs.sparse import is_sparse
 
 Floats = NDArray[np.float64]
 
@@ -32,6 +35,8 @@ def is_missing(value: object) -> bool:
 
 def _real(value: Any, name: str) -> float:
     """Missing values become NaN, which the core refuses with its place."""
+    if not _is_real(type(value)):
+        value = unwrap(value)
     if is_missing(value):
         return math.nan
     if not _is_real(type(value)):
@@ -68,44 +73,67 @@ def has_special_items(data: Sequence[Any]) -> bool:
     while kinds := set(map(type, data)):
         if not all(kind in (list, tuple, np.ndarray) or is_scalar(kind) for kind in kinds):
             return True
+        if kinds == {np.ndarray}:
+            return any(dtype.kind in "OV" for dtype in {array.dtype for array in data})
         if not kinds <= {list, tuple}:
-            break
+            if kinds.isdisjoint((list, tuple)):
+                break
+            data = [item for item in data if type(item) in (list, tuple)]
         data = list(chain.from_iterable(data))
     return False
 
 
-def is_scalar(kind: type) -> bool:
-    return not hasattr(kind, "__len__") or issubclass(kind, str | bytes)
-
-
-def stack(parts: Sequence[Any], name: str) -> NDArray[Any]:
+def stack(parts: Sequence[Any], name: str, first_row: int | None = 0) -> NDArray[Any]:
+    """`first_row` is None if the parts are columns."""
     try:
         return np.asarray(parts)
     except ValueError:
-        raise ValueError(f"{name} has no regular shape: its rows differ in length") from None
+        detail = "its columns differ in length"
+        if first_row is not None:
+            detail = _odd_row(parts, first_row)
+        raise ValueError(f"{name} has no regular shape: {detail}") from None
+
+
+def _odd_row(rows: Sequence[Any], first_row: int) -> str:
+    lengths = [(len(row),) if isinstance(row, list | tuple) else np.shape(row)[:1] for row in rows]
+    for number, (row, length) in enumerate(zip(rows, lengths, strict=True), first_row):
+        if not length and is_missing(np.asarray(row).item()):
+            return f"row {number} is missing"
+        if length != lengths[0]:
+            return f"rows {first_row} and {number} differ in length"
+    return "its rows differ in length"
+
+
+def stack_columns(columns: Iterable[tuple[Any, Any]], name: str, first_row: int) -> Floats:
+    """Named columns, side by side along the last axis."""
+    parts = [as_floats(part, f"{name}, column {key!r}", first_row) for key, part in columns]
+    return np.moveaxis(stack(parts, name, None), 0, -1)
+
+
+def _from_list(items: Sequence[Any], name: str, first_row: int) -> NDArray[Any]:
+    if has_special_items(items):
+        items = [as_floats(item, f"{name}, row {i}") for i, item in enumerate(items, first_row)]
+    array = stack(items, name, first_row)
+    # NumPy turns every number beside a string into a string, which would hide the culprit.
+    return np.asarray(items, dtype=object) if array.dtype.kind in "SUc" else array
 
 
 def _as_array(data: Any, name: str, first_row: int) -> NDArray[Any]:
-    if hasattr(data, "toarray"):
+    data = unwrap(data)
+    if isinstance(data, list | tuple):
+        return _from_list(data, name, first_row)
+    if is_sparse(data):
         return np.asarray(data.toarray())
     if isinstance(data, np.ma.MaskedArray):
         real = data.dtype.kind in _REAL_KINDS
         return np.ma.filled(data.astype(np.float64 if real else object), np.nan)
-    if hasattr(data, "iloc"):
+    if is_pandas(data):
         dtypes = data.dtypes if data.ndim == 2 else [data.dtype]
         if all(dtype.kind in _REAL_KINDS for dtype in dtypes):
             return np.asarray(data.to_numpy(dtype=np.float64, na_value=np.nan))
-    elif hasattr(data, "collect_schema"):  # Polars would cast its dates to numbers
-        for column, dtype in data.collect_schema().items():
-            if dtype.is_temporal():
-                raise TypeError(f"{name}, column {column!r}, must hold real numbers, not {dtype}")
-    if not isinstance(data, list | tuple):
-        return np.asarray(data)
-    if has_special_items(data):
-        data = [as_floats(item, f"{name}, row {first_row + i}") for i, item in enumerate(data)]
-    array = stack(data, name)
-    # NumPy turns every number beside a string into a string, which would hide the culprit.
-    return array if array.dtype.kind in _REAL_KINDS else np.asarray(data, dtype=object)
+    elif (columns := columns_of(data)) is not None:
+        return stack_columns(columns, name, first_row)
+    return np.asarray(data)
 
 
 def as_floats(data: Any, name: str, first_row: int = 0) -> Floats:
