@@ -166,6 +166,28 @@ def test_an_unfitted_policy_chooses_at_random():
 
 
 @pytest.mark.parametrize("name", ["LinUCB", "LinTS"])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"beta_prior": [((1, 9), 2), ((5, 5), 2), ((4, 6), 0)]},
+        {"beta_prior": [((1, 9), 2), ((5, 5), 2), ((4, 6), 2)], "smoothing": (1, 4)},
+        {"beta_prior": ((2, 3), 2), "smoothing": [(1, 9), (1, 2), (2, 4)]},
+        {"smoothing": [(1, 9), (1, 2), (3, 4)]},
+    ],
+)
+def test_arms_own_priors_and_smoothing_count_before_the_first_fit(name, rules):
+    models, X = pair(["a", "b", "c"], name, **rules), np.ones((4000, 2))
+    mine, theirs = call(models, "decision_function", X)
+    for statistic in np.mean, np.std:
+        np.testing.assert_allclose(statistic(mine, axis=0), statistic(theirs, axis=0), atol=0.012)
+    mine, expected = models[0], np.mean(models[1].predict(X)[:, None] == list("abc"), axis=0)
+    result = mine.predict(X, output_all_scores=True)
+    np.testing.assert_array_equal(result["score"][:, 0], result["scores"].max(axis=1))
+    for chosen in mine.predict(X), result["choice"], mine.topN(X, 1)[:, 0]:
+        assert np.mean(chosen[:, None] == list("abc"), axis=0) == pytest.approx(expected, abs=0.04)
+
+
+@pytest.mark.parametrize("name", ["LinUCB", "LinTS"])
 def test_signatures(name):
     def defaults(function):
         return [(p.name, p.default) for p in inspect.signature(function).parameters.values()]

@@ -10,7 +10,13 @@ import pandas as pd
 import pytest
 
 import banditcore
-from banditcore.compat.mabwiser import MAB, LearningPolicy, NeighborhoodPolicy
+from banditcore.compat.mabwiser import (
+    MAB,
+    LearningPolicy,
+    LearningPolicyType,
+    NeighborhoodPolicy,
+    NeighborhoodPolicyType,
+)
 
 
 def scores(model, X):
@@ -72,18 +78,106 @@ def test_a_removed_arm_is_skipped_and_an_unknown_one_refused(arms):
     assert model.predict_expectations([[1]]) == pytest.approx({arms[1]: 0.5, arms[2]: 0})
 
 
-def test_scaling_is_fixed_by_the_first_batch_and_has_an_intercept(rng):
-    X = np.c_[rng.normal([5, -300], [1, 40], (200, 2)), np.full(200, 0.1)]
-    arms, rewards = np.arange(200) % 2, np.tile([0.9, 0.1], 100)
-    model = MAB([0, 1], LearningPolicy.LinGreedy(epsilon=0, scale=True))
-    model.fit([], [], X[:0])
-    for rows in np.split(np.arange(200), [50, 51]):
-        model.partial_fit(arms[rows], rewards[rows], X[rows])
-    Z = np.c_[(X[:, :2] - X[:50, :2].mean(axis=0)) / X[:50, :2].std(axis=0), np.ones(200)]
-    for arm in (0, 1):
-        own = Z[arms == arm]
-        coef = np.linalg.solve(own.T @ own + np.eye(3), own.T @ rewards[arms == arm])
-        np.testing.assert_allclose(scores(model, X)[:, arm], Z @ coef, atol=1e-10)
+def scaled_ridge(X, arms, rewards, n_scaled):
+    """Each arm's means under a ridge of 1, with the scales of the first rows."""
+    Z = np.c_[(X - X[:n_scaled].mean(axis=0)) / X[:n_scaled].std(axis=0), np.ones(len(X))]
+    gram = [Z[arms == arm].T @ Z[arms == arm] + np.eye(Z.shape[1]) for arm in (0, 1)]
+    sums = [Z[arms == arm].T @ rewards[arms == arm] for arm in (0, 1)]
+    return Z @ np.transpose(list(map(np.linalg.solve, gram, sums)))
+
+
+def scaled_model(arms=(0, 1)):
+    return MAB(list(arms), LearningPolicy.LinGreedy(epsilon=0, scale=True))
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "splits", "n_scaled"),
+    [
+        (200, [0], 200),
+        (200, [1], 200),
+        (200, [150], 150),
+        (200, range(1, 200), 128),
+        (2100, range(1, 2100), 1000),
+        (4000, [1500], 1500),
+    ],
+)
+def test_scales_follow_the_rows_as_they_double(rng, n_rows, splits, n_scaled):
+    X = rng.normal([5, -3e4], [1e-3, 4e3], (n_rows, 2))
+    arms = np.arange(n_rows) % 2
+    rewards = 0.9 * arms + 1e3 * (X[:, 0] - 5)
+    model = scaled_model()
+    for rows in np.split(np.arange(n_rows), splits):
+        batch = arms[rows], rewards[rows], X[rows]
+        model.partial_fit(*batch)
+        for array in batch:  # as a caller who reuses buffers would
+            array[:] = 0
+    np.testing.assert_allclose(
+        scores(model, X), scaled_ridge(X, arms, rewards, n_scaled), atol=1e-8
+    )
+    assert n_scaled < 1000 or len(pickle.dumps(model)) < 5000  # the rows are not kept
+
+
+@pytest.mark.parametrize("values", [(0.3, 0.1 + 0.2), (0, 0.1 + 0.2 - 0.3), (3e14, 3e14 + 0.0625)])
+def test_a_column_that_varies_only_by_rounding_is_constant(rng, values):
+    X, arms, rewards = rng.normal(size=(60, 1)), np.arange(60) % 2, rng.random(60)
+    model = scaled_model()
+    model.fit(arms, rewards, np.c_[X, rng.choice(values, 60)])
+    queries = np.c_[X, np.full(60, values[0] + 1)]
+    np.testing.assert_allclose(scores(model, queries), scaled_ridge(X, arms, rewards, 60))
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1e4])
+def test_a_column_that_first_varies_late_is_learnt_in_any_unit(unit):
+    model, on = scaled_model([0]), np.arange(200) % 2
+    model.fit([0] * 1000, [0] * 1000, np.full((1000, 1), 7.0))
+    model.partial_fit([0] * 200, on, 7 + unit * on[:, None])
+    Z = np.c_[np.r_[np.zeros(1000), on], np.ones(1200)]
+    expected = np.linalg.solve(Z.T @ Z + np.eye(2), Z.T @ Z[:, 0]).sum()
+    assert model.predict_expectations([[7 + unit]])[0] == pytest.approx(expected)
+
+
+def test_new_scales_keep_warm_starts_and_changes_of_arms(rng):
+    X, rewards = rng.normal(9, 3, (40, 2)), rng.random(40)
+    model = scaled_model([0, 1, 2])
+    model.fit([0, 2] * 5, rewards[:10], X[:10])
+    model.warm_start({0: [1, 0], 1: [1, 0.1], 2: [0, 1]}, 1.0)
+    model.remove_arm(2)
+    model.add_arm(2)
+    with pytest.raises(ValueError, match="7 is not an arm"):
+        model.partial_fit([7] * 30, rewards[10:], 100 * X[10:])
+    model.partial_fit([0] * 30, rewards[10:], X[10:])
+    copied = np.r_[[1, 0] * 5, [0] * 30]
+    np.testing.assert_allclose(scores(model, X)[:, 1], scaled_ridge(X, copied, rewards, 40)[:, 1])
+    assert model.cold_arms == [2]
+    assert not scores(model, X)[:, 2].any()
+
+
+@pytest.mark.parametrize("wanted", [[3, 1, 2], [1, 9.5, 3], [2], [1, 2, 3, "new"], ["x", 2, 1]])
+def test_arms_can_be_assigned(wanted):
+    unfitted, model = (MAB([1, 2, 3], LearningPolicy.LinGreedy(epsilon=0)) for _ in range(2))
+    model.fit([1, 2, 3], [2, 4, 6], [[1]] * 3)
+    unfitted.arms = model.arms = wanted
+    with pytest.raises(ValueError, match="twice"):
+        model.arms = [1, 1]
+    assert unfitted.arms == model.arms == wanted
+    expectations = model.predict_expectations([[1]])
+    assert list(expectations) == wanted
+    assert expectations == pytest.approx({arm: arm if arm in (1, 2, 3) else 0 for arm in wanted})
+    assert model.predict([[0]]) == wanted[0]
+
+
+def test_what_libraries_built_on_mabwiser_need():
+    """mab2rec and ALNS import these names, and ask `_is_initial_fit` before they predict."""
+    learning, neighborhood = LearningPolicy.LinUCB(), None
+    assert isinstance(learning, LearningPolicyType)
+    assert NeighborhoodPolicyType is neighborhood
+    model = MAB(["0_0", "0_1"], learning, neighborhood, 12345, 1, None)
+    assert model.is_contextual
+    assert model._is_initial_fit is False
+    model.partial_fit(["0_1"], [5], contexts=np.ones((1, 2)))
+    assert model._is_initial_fit is True
+    assert model.predict(contexts=np.ones((1, 2))) == "0_1"
+    assert model.arms is model.arms  # mab2rec reads it once for each item that it recommends
 
 
 def test_scaling_refuses_bad_rows():

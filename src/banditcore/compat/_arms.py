@@ -1,6 +1,7 @@
 """Arms as the other libraries name them, translated to the core's labels and back."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,14 +19,30 @@ class ArmTable:
     """
 
     def __init__(self, arms: Iterable[Any]) -> None:
-        self.arms: list[Any] = []
         self.arm_of: dict[int | str, Any] = {}
         # Removed arms stay here, so that a late reward can be told from a misspelt arm.
         self.label_of: dict[Any, int | str] = {}
-        self._position_of: dict[Any, int] = {}
         self._untranslated = True
         for arm in arms:
             self.add(arm)
+
+    @cached_property
+    def arms(self) -> list[Any]:
+        return list(self.arm_of.values())
+
+    @cached_property
+    def public_arms(self) -> list[Any]:
+        """A copy of `arms` that callers may read in a loop, and cannot spoil them through."""
+        return self.arms.copy()
+
+    @cached_property
+    def _position_of(self) -> dict[Any, int]:
+        return {arm: position for position, arm in enumerate(self.arm_of.values())}
+
+    def _drop_caches(self) -> None:
+        """They are rebuilt when next read, so that many changes in a row cost little."""
+        for name in "arms", "public_arms", "_position_of":
+            vars(self).pop(name, None)
 
     @property
     def labels(self) -> list[int | str]:
@@ -43,19 +60,17 @@ class ArmTable:
         label = self.label_for(arm)
         if arm in self or label in self.arm_of:
             raise ValueError(f"the arm {arm!r} is listed twice")
-        self._position_of[arm] = len(self.arms)
-        self.arms.append(arm)
+        self._drop_caches()
         self.label_of[arm] = label
         self.arm_of[label] = arm
         self._untranslated &= bool(label == arm)
 
     def remove(self, arm: Any) -> None:
-        self.arms.remove(arm)
+        self._drop_caches()
         del self.arm_of[self.label_of[arm]]
-        self._position_of = dict(zip(self.arms, range(len(self.arms)), strict=True))
 
     def __contains__(self, arm: Any) -> bool:
-        return arm in self._position_of
+        return self.label_of.get(arm) in self.arm_of
 
     def to_labels(self, arms: Any) -> Any:
         """Translate a sequence of arms. An unknown one is a KeyError, here or in the core."""

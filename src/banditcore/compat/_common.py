@@ -1,7 +1,7 @@
-"""Small pieces that more than one adapter needs."""
+"""What more than one adapter needs."""
 
 from collections.abc import Mapping
-from numbers import Real
+from itertools import combinations
 from typing import Any
 
 import banditcore
@@ -23,20 +23,15 @@ def given(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def check_number(
-    name: str, value: Any, low: float, high: float = float("inf"), *, above: bool = False
-) -> None:
-    """Require a finite number from `low` (or, with `above`, more than `low`) to `high`."""
-    if not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
-    number = float(value)
-    if not low <= number <= high or number == float("inf") or (above and number == low):
-        interval = f"{'(' if above else '['}{low}, {high}{')' if high == float('inf') else ']'}"
-        raise ValueError(f"{name} must be in {interval}, not {value}")
+def check_row_order(**columns: Any) -> None:
+    """Refuse pandas objects that have the same row labels in different orders.
 
-
-def check_integer(name: str, value: Any, low: float, high: float = float("inf")) -> None:
-    """Require an integer from `low` to `high`."""
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
-    check_number(name, value, low, high)
+    The other libraries go by position, and the core by label. Either may be what the program means.
+    """
+    indexes = [(name, part.index) for name, part in columns.items() if hasattr(part, "iloc")]
+    for (name, index), (other, wanted) in combinations(indexes, 2):
+        if len(index) == len(wanted) and not index.equals(wanted) and set(index) == set(wanted):
+            raise ValueError(
+                f"the index of {other} is in another order than that of {name}: match them with "
+                ".loc, or pass arrays, which are read by position"
+            )

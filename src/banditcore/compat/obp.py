@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import banditcore
-from banditcore.compat._common import blank_model, check_integer, check_number, given
-from banditcore.inputs import read_features, read_numbers
+from banditcore.compat._common import blank_model, given
+from banditcore.inputs import check_integer, check_real, read_features, read_numbers
 
 __all__ = ["GuardedLinUCB", "LinEpsilonGreedy", "LinTS", "LinUCB", "SupLinUCB"]
 
@@ -36,10 +36,10 @@ class _ContextualPolicy(Generic[Core]):
     random_state: int | np.random.RandomState | None = None
 
     def __post_init__(self) -> None:
-        check_integer("dim", self.dim, 1)
-        check_integer("n_actions", self.n_actions, 2)
-        check_integer("len_list", self.len_list, 1, self.n_actions)
-        check_integer("batch_size", self.batch_size, 1)
+        check_integer(self.dim, "dim", 1)
+        check_integer(self.n_actions, "n_actions", 2)
+        check_integer(self.len_list, "len_list", 1, self.n_actions)
+        check_integer(self.batch_size, "batch_size", 1)
         self.policy_name = self._name()
         self.initialize()
 
@@ -142,7 +142,7 @@ class LinUCB(_RankingPolicy[banditcore.LinUCB]):
     def __setattr__(self, name: str, value: Any) -> None:
         # Programs decay exploration by assigning to epsilon, which has to reach the core.
         if name == "epsilon":
-            check_number(name, value, 0)
+            check_real(value, name, 0)
             if hasattr(self, "policy"):
                 self.policy.alpha = value
         super().__setattr__(name, value)
@@ -174,7 +174,7 @@ class LinEpsilonGreedy(_RankingPolicy[banditcore.LinGreedy]):
         return f"linear_epsilon_greedy_{self.epsilon}"
 
     def _build(self, **layout: Any) -> banditcore.LinGreedy:
-        check_number("epsilon", self.epsilon, 0, 1)
+        check_real(self.epsilon, "epsilon", 0, 1)
         return banditcore.LinGreedy(self.dim, epsilon=0.0, **_OBP_MODEL, **layout)
 
     def select_action(self, context: NDArray[Any]) -> NDArray[np.int64]:

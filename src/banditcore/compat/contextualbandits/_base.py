@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 import banditcore
 from banditcore.compat._arms import ArmTable
+from banditcore.compat._common import check_row_order
 from banditcore.compat.contextualbandits import _inputs
 from banditcore.compat.contextualbandits._inputs import ArgumentError, on_dense, require
+from banditcore.inputs import chunks, is_sparse
 
 Core = TypeVar("Core", bound=banditcore.Policy)
 ScoringCore = TypeVar("ScoringCore", bound=banditcore.ScoringPolicy)
@@ -81,6 +83,7 @@ class OnlinePolicy(Generic[Core]):
         self.nchoices += 1
         if self.choice_names is not None:
             names = np.append(self.choice_names, arm_name)
+            arms = self._table.arms
             # NumPy turns numbers into text when text joins them.
             self.choice_names = names if names.tolist() == arms else np.array(arms, object)
         return self
@@ -131,17 +134,17 @@ class OnlinePolicy(Generic[Core]):
 
     def _learn(self, policy: Core, X: Any, a: NDArray[Any], r: NDArray[Any]) -> Core:
         """Return `policy`, or a copy, with the rows learnt. An error leaves `policy` as it was."""
-        if type(X) is np.ndarray or not _inputs.is_sparse(X):
+        if type(X) is np.ndarray or not is_sparse(X):
             self._learn_dense(policy, X, a, r)
             return policy
-        pieces = _inputs.pieces(*X.shape)
-        if len(pieces) > 1 and policy is self.policy:
+        parts = chunks(*X.shape)
+        if len(parts) > 1 and policy is self.policy:
             policy = copy.deepcopy(policy)
-        for piece in pieces:
+        for part in parts:
             try:
-                self._learn_dense(policy, X[piece].toarray(), a[piece], r[piece])
+                self._learn_dense(policy, X[part].toarray(), a[part], r[part])
             except ValueError as error:
-                error.add_note(f"Rows are counted from row {piece.start} of X.")
+                error.add_note(f"Rows are counted from row {part.start} of X.")
                 raise
         return policy
 
@@ -160,9 +163,9 @@ class OnlinePolicy(Generic[Core]):
         winners = self._table.positions(a[rewarded])
         labels = np.array(self._table.labels, object)
         by_row = getattr(X, "iloc", X)
-        for piece in _inputs.pieces(len(rewarded), self.nchoices * X.shape[1]):
-            rows, others = np.nonzero(winners[piece, None] != np.arange(self.nchoices))
-            policy.update_many(by_row[rewarded[piece][rows]], np.zeros(len(rows)), labels[others])
+        for part in chunks(len(rewarded), self.nchoices * X.shape[1]):
+            rows, others = np.nonzero(winners[part, None] != np.arange(self.nchoices))
+            policy.update_many(by_row[rewarded[part][rows]], np.zeros(len(rows)), labels[others])
 
 
 class ScoringOnlinePolicy(OnlinePolicy[ScoringCore]):
@@ -170,6 +173,15 @@ class ScoringOnlinePolicy(OnlinePolicy[ScoringCore]):
 
     def _scores(self, policy: ScoringCore, X: Any) -> NDArray[np.float64]:
         return on_dense(policy.scores, X)
+
+    def _unfitted_scores(self, n_rows: int) -> NDArray[np.float64] | None:
+        """Return the scores before the first fit, or None if all arms are alike."""
+        return None
+
+    def _choose(self, X: Any) -> NDArray[Any]:
+        if self.policy is None and (scores := self._unfitted_scores(X.shape[0])) is not None:
+            return self._names_at(scores.argmax(axis=1))
+        return super()._choose(X)
 
     def _choose_with_scores(
         self, policy: ScoringCore, X: Any
@@ -182,11 +194,12 @@ class ScoringOnlinePolicy(OnlinePolicy[ScoringCore]):
         return self._names_at(order[:, :n].copy())
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Return the (rows, arms) scores that the policy ranks by: random ones before a fit."""
+        """Return the (rows, arms) scores that the policy ranks by."""
         X = _inputs.as_rows(X)
-        if self.policy is None:
-            return self.random_state.random((X.shape[0], self.nchoices))
-        return self._scores(self.policy, X)
+        if self.policy is not None:
+            return self._scores(self.policy, X)
+        scores = self._unfitted_scores(X.shape[0])
+        return self.random_state.random((X.shape[0], self.nchoices)) if scores is None else scores
 
     def predict(
         self,
@@ -195,7 +208,9 @@ class ScoringOnlinePolicy(OnlinePolicy[ScoringCore]):
         output_score: bool = False,
         output_all_scores: bool = False,
     ) -> Any:
-        """Choose an arm for each row: at random before the first fit.
+        """Choose an arm for each row.
+
+        Before the first fit the choice is uniform, unless arms have their own priors or smoothing.
 
         Parameters
         ----------
@@ -214,8 +229,11 @@ class ScoringOnlinePolicy(OnlinePolicy[ScoringCore]):
             return self._choose(X)
         positions: NDArray[Any]
         if self.policy is None:
-            positions = self.random_state.integers(self.nchoices, size=X.shape[0])
-            scores = np.full((X.shape[0], self.nchoices), 1 / self.nchoices)
+            if (scores := self._unfitted_scores(X.shape[0])) is not None:
+                positions = scores.argmax(axis=1)
+            else:
+                positions = self.random_state.integers(self.nchoices, size=X.shape[0])
+                scores = np.full((X.shape[0], self.nchoices), 1 / self.nchoices)
         elif exploit:
             scores = on_dense(self.policy.means, X)
             positions = scores.argmax(axis=1)
@@ -238,6 +256,8 @@ class ScoringOnlinePolicy(OnlinePolicy[ScoringCore]):
 def _training_data(X: Any, a: Any, r: Any) -> tuple[Any, NDArray[Any], NDArray[Any]]:
     if type(X) is not np.ndarray or X.ndim != 2:
         X = _inputs.as_rows(X)
+    if type(a) is not np.ndarray or type(r) is not np.ndarray:
+        check_row_order(X=X, a=a, r=r)
     if type(a) is not np.ndarray or a.ndim != 1:
         a = _inputs.as_column(a, "a")
     if type(r) is not np.ndarray or r.ndim != 1:

@@ -1,17 +1,12 @@
 """The forms of input that contextualbandits accepts. The core checks the values."""
 
-import math
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore.inputs import MAX_ARMS
-
-# Sparse and repeated rows are made dense in pieces of this many numbers (8 MiB).
-PIECE_SIZE = 2**20
+from banditcore.inputs import MAX_ARMS, check_real, chunks, is_sparse
 
 
 class ArgumentError(AssertionError, ValueError):
@@ -24,11 +19,10 @@ def require(condition: Any, message: str) -> None:
 
 
 def non_negative(name: str, value: Any) -> float:
-    require(
-        isinstance(value, Real) and 0 <= float(value) < math.inf,
-        f"{name} must be a finite number, at least 0, not {value!r}",
-    )
-    return float(value)
+    try:
+        return check_real(value, name)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(*error.args) from None
 
 
 def as_names(nchoices: Any) -> tuple[int, NDArray[Any] | None]:
@@ -73,18 +67,8 @@ def as_column(values: Any, name: str) -> NDArray[Any]:
     return column.reshape(-1)
 
 
-def is_sparse(X: Any) -> bool:
-    return hasattr(X, "tocsr")
-
-
-def pieces(n_rows: int, row_size: int) -> list[slice]:
-    """Split rows into slices of about PIECE_SIZE numbers. No rows make one empty slice."""
-    step = max(1, PIECE_SIZE // max(row_size, 1))
-    return [slice(start, start + step) for start in range(0, max(n_rows, 1), step)]
-
-
 def on_dense(function: Callable[[Any], NDArray[Any]], X: Any) -> NDArray[Any]:
     """Apply `function` to the rows of `X`, never making a large sparse matrix dense at once."""
     if not is_sparse(X):
         return function(X)
-    return np.concatenate([function(X[piece].toarray()) for piece in pieces(*X.shape)])
+    return np.concatenate([function(X[chunk].toarray()) for chunk in chunks(*X.shape)])

@@ -10,8 +10,8 @@ import banditcore
 from banditcore.compat._common import TINY_RIDGE, blank_model
 from banditcore.compat.contextualbandits import _priors
 from banditcore.compat.contextualbandits._base import ScoringOnlinePolicy
-from banditcore.compat.contextualbandits._inputs import is_sparse, non_negative, on_dense, require
-from banditcore.inputs import read_features
+from banditcore.compat.contextualbandits._inputs import non_negative, on_dense, require
+from banditcore.inputs import is_sparse, read_features
 
 Core = TypeVar("Core", banditcore.LinUCB, banditcore.LinTS)
 
@@ -24,6 +24,7 @@ class _LinearPolicy(ScoringOnlinePolicy[Core]):
 
     _AUTO_PRIOR_STRENGTH: float
     _one_draw_per_batch = False
+    ucb_from_empty = False
 
     def _set_model(self, lambda_: float, fit_intercept: bool, use_float: bool, method: str) -> None:
         require(method in ("chol", "sm"), f"method must be 'chol' or 'sm', not {method!r}")
@@ -106,12 +107,16 @@ class _LinearPolicy(ScoringOnlinePolicy[Core]):
         self._review_rules()
         return self
 
+    @property
+    def _fitted_prior(self) -> _priors.ArmParameters | None:
+        return None if self.ucb_from_empty else self._prior
+
     def _learnt(self, a: NDArray[Any], r: NDArray[Any], *, afresh: bool) -> None:
         if afresh:
             self._outcomes[:] = 0
         elif not self._rules_apply:
             return  # every arm has outgrown the rules, and more rows cannot undo that
-        if self._prior or self._smoothing:
+        if self._fitted_prior or self._smoothing:
             self._count_outcomes(self._table.positions(a), r > 0)
         self._review_rules()
 
@@ -125,11 +130,12 @@ class _LinearPolicy(ScoringOnlinePolicy[Core]):
     def _review_rules(self) -> None:
         assert self.policy is not None
         (self._untrained,) = (self.policy.arm_counts == 0).nonzero()
+        prior = self._fitted_prior
         self._rules_apply = bool(
             self._smoothing
             or self._one_draw_per_batch
             or len(self._untrained)
-            or (self._prior and _priors.under_prior(self._prior.rows, self._outcomes).any())
+            or (prior and _priors.under_prior(prior.rows, self._outcomes).any())
         )
 
     def _choose(self, X: Any) -> NDArray[Any]:
@@ -145,13 +151,29 @@ class _LinearPolicy(ScoringOnlinePolicy[Core]):
         scores = self._model_scores(policy, X)
         if len(self._untrained):
             scores[:, self._untrained] = self._untrained_scores(X)
-        if self._prior:
-            _priors.draw_from_priors(scores, self._prior.rows, self._outcomes, self.random_state)
+        if prior := self._fitted_prior:
+            _priors.draw_from_priors(scores, prior.rows, self._outcomes, self.random_state)
         if self._smoothing:
-            _priors.smooth(scores, self._smoothing.rows, self._outcomes)
-            if self.noise_to_smooth:
-                scores += self.random_state.uniform(0, _TIE_NOISE, scores.shape)
+            self._smooth(scores, self._smoothing, self._outcomes.sum(axis=1))
         return scores
+
+    def _unfitted_scores(self, n_rows: int) -> NDArray[np.float64] | None:
+        if not any(rule and rule.by_arm for rule in (self._prior, self._smoothing)):
+            return None
+        scores = np.zeros((n_rows, self.nchoices))
+        if self._prior:
+            a, b, _ = self._prior.rows.T
+            scores = self.random_state.beta(a, b, scores.shape)
+        if self._smoothing:
+            self._smooth(scores, self._smoothing, 1)  # contextualbandits counts the draw as a row
+        return scores
+
+    def _smooth(
+        self, scores: NDArray[np.float64], smoothing: _priors.ArmParameters, n: Any
+    ) -> None:
+        _priors.smooth(scores, smoothing.rows, n)
+        if self.noise_to_smooth:
+            scores += self.random_state.uniform(0, _TIE_NOISE, scores.shape)
 
     def _model_scores(self, policy: Core, X: Any) -> NDArray[np.float64]:
         return on_dense(policy.scores, X)
@@ -177,7 +199,7 @@ class LinUCB(_LinearPolicy[banditcore.LinUCB]):
         Checked and kept, but unused: the core always updates a float64 factor.
     ucb_from_empty : bool
         Score an untrained arm by `alpha * norm(x) / sqrt(lambda_)`, with ties broken at random,
-        and do not use `beta_prior`. If false, such an arm scores 0.
+        and do not use `beta_prior` after the first fit. If false, such an arm scores 0.
     beta_prior : None, "auto", ((a, b), n) or a list with one of those for each arm
         Until an arm has more than n rows with a positive reward and more than n without, score it
         by a draw from Beta(a + rows with, b + rows without).
@@ -221,8 +243,6 @@ class LinUCB(_LinearPolicy[banditcore.LinUCB]):
         self._set_model(lambda_, fit_intercept, use_float, method)
         self._set_rules(beta_prior, smoothing, noise_to_smooth)
         self.ucb_from_empty = bool(ucb_from_empty)
-        if self.ucb_from_empty:
-            self._prior = None
         self._blank: banditcore.LinUCB | None = None
 
     def reset_alpha(self, alpha: float = 1.0) -> Self:

@@ -18,6 +18,11 @@ class ArmParameters:
         require(rows.ndim == 1 or len(rows) == n_arms, f"{name} needs {n_arms} entries, or one")
         self.rows = np.broadcast_to(rows, (n_arms, rows.shape[-1]))
 
+    @property
+    def by_arm(self) -> bool:
+        """Whether they were given arm by arm."""
+        return self._shared is None
+
     def row_for_new_arm(self, given: NDArray[np.float64] | None) -> NDArray[np.float64]:
         row = self._shared if given is None else given
         if row is None or row.ndim != 1:
@@ -80,11 +85,8 @@ def under_prior(priors: NDArray[np.float64], outcomes: NDArray[np.float64]) -> N
     return young
 
 
-def smooth(
-    scores: NDArray[np.float64], smoothing: NDArray[np.float64], outcomes: NDArray[np.float64]
-) -> None:
+def smooth(scores: NDArray[np.float64], smoothing: NDArray[np.float64], n: Any) -> None:
     """Replace each score by `(score * n + a) / (n + b)`, where the arm has had n rows."""
-    n = outcomes.sum(axis=1)
     scores *= n
     scores += smoothing[:, 0]
     scores /= n + smoothing[:, 1]

@@ -1,17 +1,26 @@
 """The forms of input that mabwiser accepts. The core checks the values."""
 
+import copy
 import math
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+import banditcore
 from banditcore.inputs import Features, read_features
 
 
 def check_arm(arm: Any) -> None:
     if arm is None or (isinstance(arm, float | np.floating) and not math.isfinite(arm)):
         raise ValueError(f"an arm cannot be {arm}")
+
+
+def check_arms(arms: Any) -> None:
+    if not isinstance(arms, list):
+        raise TypeError(f"arms must be a list, not {type(arms).__name__}")
+    for arm in arms:
+        check_arm(arm)
 
 
 def as_column(values: Any, name: str) -> Any:
@@ -39,6 +48,13 @@ def as_rows(contexts: Any, series_is_one_row: bool) -> Any:
     return rows
 
 
+def as_features(rows: Any, policy: banditcore.Policy) -> Features:
+    """Check two-dimensional rows, and put their columns in the policy's order."""
+    if rows.shape[1] != policy.n_features:
+        raise ValueError(f"expected {policy.n_features} features, got {rows.shape[1]}")
+    return read_features(rows, policy.feature_names)
+
+
 def _is_series(values: Any) -> bool:
     return hasattr(values, "to_frame") and hasattr(values, "to_numpy")
 
@@ -51,16 +67,32 @@ def has_missing(rewards: Any) -> bool:
 
 
 class Scaler:
-    """Standardises features by their means and standard deviations in one batch."""
+    """Standardises features by their means and standard deviations in some rows.
 
-    def __init__(self, rows: Any) -> None:
-        values = read_features(rows).values
-        self._mean = values.mean(axis=0)
-        # A constant column's deviation is rounding error, which must not be blown up.
-        self._deviation = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0)
+    A column that is constant there has an infinite deviation, and so counts for nothing.
+    """
 
-    def __call__(self, rows: Any, names: Sequence[str | int] | None) -> Features:
-        if rows.shape[1] != len(self._mean):
-            raise ValueError(f"expected {len(self._mean)} features, got {rows.shape[1]}")
-        features = read_features(rows, names)
-        return Features((features.values - self._mean) / self._deviation, features.columns)
+    def __init__(self, values: NDArray[np.float64]) -> None:
+        steps = values - values[0]  # so that summing a constant column adds no rounding
+        self._mean = values[0] + steps.mean(axis=0)
+        self._deviation = self._beyond_rounding(steps.std(axis=0))
+
+    def __call__(self, rows: Features) -> Features:
+        return Features((rows.values - self._mean) / self._deviation, rows.columns)
+
+    def extended(self, values: NDArray[np.float64]) -> Self:
+        """Return a scaler in which a column that first varies here is scaled by its largest step.
+
+        Such a column was 0 in every row so far, and stays so: what has been learnt still holds.
+        """
+        constant = np.isinf(self._deviation)
+        if not constant.any():
+            return self
+        steps = self._beyond_rounding(np.abs(values - self._mean).max(axis=0))
+        scaler = copy.copy(self)
+        scaler._deviation = np.where(constant, steps, self._deviation)
+        return scaler
+
+    def _beyond_rounding(self, spread: NDArray[np.float64]) -> NDArray[np.float64]:
+        # The absolute tolerance is mabwiser's. Large numbers round by more than that.
+        return np.where(spread > np.maximum(1e-6, 1e-13 * np.abs(self._mean)), spread, np.inf)

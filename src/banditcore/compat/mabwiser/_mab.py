@@ -9,10 +9,22 @@ from numpy.typing import NDArray
 
 import banditcore
 from banditcore.compat._arms import ArmTable
-from banditcore.compat._common import check_integer, check_number
-from banditcore.compat.mabwiser._inputs import Scaler, as_column, as_rows, check_arm, has_missing
+from banditcore.compat._common import check_row_order
+from banditcore.compat.mabwiser._history import FINAL_ROWS, History
+from banditcore.compat.mabwiser._inputs import (
+    Scaler,
+    as_column,
+    as_features,
+    as_rows,
+    check_arm,
+    check_arms,
+    has_missing,
+)
 from banditcore.compat.mabwiser._policies import build_policy, check_policies
-from banditcore.compat.mabwiser._warm_start import find_donors
+from banditcore.compat.mabwiser._warm_start import find_sources
+from banditcore.inputs import check_integer, check_real
+
+_SPARE_LABEL = "<an arm on the move>"
 
 
 class MAB:
@@ -34,11 +46,13 @@ class MAB:
     Attributes
     ----------
     policy : banditcore.Policy or None
-        The policy underneath, once fitted. With `scale=True` it sees standardised features.
+        The policy underneath, once fitted. With `scale=True` it sees standardised features, and
+        is replaced whenever the scales are revised.
     """
 
     is_contextual = True
     neighborhood_policy = None
+    _history: History | None = None  # with scale=True, until the scales are final
     _imp = None  # mabwiser's Simulator looks here for a neighborhood policy
 
     def __init__(
@@ -50,13 +64,10 @@ class MAB:
         n_jobs: int = 1,
         backend: str | None = None,
     ) -> None:
-        if not isinstance(arms, list):
-            raise TypeError(f"arms must be a list, not {type(arms).__name__}")
-        for arm in arms:
-            check_arm(arm)
+        check_arms(arms)
         check_policies(learning_policy, neighborhood_policy)
-        check_integer("seed", seed, 0)
-        check_integer("n_jobs", n_jobs, -np.inf)
+        check_integer(seed, "seed", 0)
+        check_integer(n_jobs, "n_jobs", -np.inf)
         if n_jobs == 0:
             raise ValueError("n_jobs cannot be 0")
         if not isinstance(backend, str | None):
@@ -83,8 +94,27 @@ class MAB:
 
     @property
     def arms(self) -> list[Any]:
-        """The arms, in order."""
-        return self._table.arms.copy()
+        """The arms, in order. Assigning a list adds, removes and reorders arms to match it."""
+        return self._table.public_arms
+
+    @arms.setter
+    def arms(self, arms: list[Any]) -> None:
+        check_arms(arms)
+        wanted = ArmTable(arms)
+        for arm in [arm for arm in self._table.arms if arm not in wanted]:
+            self.remove_arm(arm)
+        remaining, in_order = iter(self._table.arms), True
+        for arm in wanted.arms:
+            in_order = in_order and arm in remaining  # which consumes the arms up to this one
+            if arm not in self._table:
+                self.add_arm(arm)
+            elif not in_order:
+                self._move_to_end(arm)
+
+    @property
+    def _is_initial_fit(self) -> bool:
+        """Private in mabwiser, but mab2rec and ALNS read it."""
+        return self.policy is not None
 
     @property
     def learning_policy(self) -> Any:
@@ -99,14 +129,9 @@ class MAB:
     def fit(self, decisions: Any, rewards: Any, contexts: Any = None) -> None:
         """Forget everything learnt, and learn these rows. The number of features may change."""
         decisions, rewards, rows = _training_data(decisions, rewards, contexts)
-        policy = build_policy(
-            self._learning_policy,
-            rows.shape[1],
-            arms=self._table.labels,
-            seed=self._rng.spawn(1)[0],
-        )
-        self._scaler = self._learn(policy, None, decisions, rewards, rows)
-        self.policy = policy
+        history = History(self._table.labels) if self._learning_policy.scale else None
+        policy = self._build(rows.shape[1], self._table.labels)
+        self._learn(policy, None, history, decisions, rewards, rows)
         self._borrowed_rows = {}
 
     def partial_fit(self, decisions: Any, rewards: Any, contexts: Any = None) -> None:
@@ -115,7 +140,7 @@ class MAB:
             self.fit(decisions, rewards, contexts)
         else:
             decisions, rewards, rows = _training_data(decisions, rewards, contexts)
-            self._scaler = self._learn(self.policy, self._scaler, decisions, rewards, rows)
+            self._learn(self.policy, self._scaler, self._history, decisions, rewards, rows)
 
     def predict(self, contexts: Any = None) -> Any:
         """Return the chosen arm for one row, or a list of arms for several."""
@@ -157,16 +182,14 @@ class MAB:
         check_arm(arm)
         if arm in self._table:
             raise ValueError(f"{arm!r} is already an arm")
-        if self.policy is not None:
-            self.policy.add_arm(self._table.label_for(arm))
+        self._change_arms("add_arm", self._table.label_for(arm))
         self._table.add(arm)
 
     def remove_arm(self, arm: Any) -> None:
         """Remove an arm and its model."""
         if arm not in self._table:
             raise ValueError(f"{arm!r} is not an arm")
-        if self.policy is not None:
-            self.policy.remove_arm(self._table.label_of[arm])
+        self._change_arms("remove_arm", self._table.label_of[arm])
         self._table.remove(arm)
         self._borrowed_rows.pop(arm, None)
 
@@ -182,18 +205,18 @@ class MAB:
         """
         if not isinstance(arm_to_features, dict):
             raise TypeError(f"arm_to_features must be a dict, not {type(arm_to_features).__name__}")
-        check_number("distance_quantile", distance_quantile, 0, 1)
+        check_real(distance_quantile, "distance_quantile", 0, 1)
         arms, labels = self._table.arms, self._table.labels
         if mismatched := arm_to_features.keys() ^ set(arms):
             raise ValueError(f"arm_to_features must hold exactly the arms; check {mismatched}")
         if self.policy is None:
             return
         features = list(map(arm_to_features.__getitem__, arms))
-        pairs = find_donors(features, *self._cold_and_trained(), distance_quantile)
-        for donor, taker in pairs:
-            self.policy.copy_arm(labels[donor], labels[taker])
+        pairs = find_sources(features, *self._cold_and_trained(), distance_quantile)
+        for source, target in pairs:
+            self._change_arms("copy_arm", labels[source], labels[target])
         counts = self.policy.arm_counts
-        self._borrowed_rows.update({arms[taker]: int(counts[taker]) for _, taker in pairs})
+        self._borrowed_rows.update({arms[target]: int(counts[target]) for _, target in pairs})
 
     def _cold_and_trained(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         arms = self._table.arms
@@ -202,18 +225,53 @@ class MAB:
         trained = counts > np.maximum(borrowed, 0)
         return ~trained & (borrowed < 0), trained
 
+    def _build(self, n_features: int, labels: list[int | str]) -> banditcore.Policy:
+        seed = self._rng.spawn(1)[0]
+        return build_policy(self._learning_policy, n_features, arms=labels, seed=seed)
+
+    def _change_arms(self, method: str, *labels: int | str) -> None:
+        if self.policy is not None:
+            getattr(self.policy, method)(*labels)
+        if self._history is not None:
+            self._history.add_call(method, *labels)
+
+    def _move_to_end(self, arm: Any) -> None:
+        label = self._table.label_of[arm]
+        for source, target in (label, _SPARE_LABEL), (_SPARE_LABEL, label):
+            self._change_arms("add_arm", target)
+            self._change_arms("copy_arm", source, target)
+            self._change_arms("remove_arm", source)
+        self._table.remove(arm)
+        self._table.add(arm)
+
     def _learn(
         self,
         policy: banditcore.Policy,
         scaler: Scaler | None,
+        history: History | None,
         decisions: Any,
         rewards: Any,
         rows: Any,
-    ) -> Scaler | None:
-        """Update `policy`, and return the scaler to keep now that the rows were accepted."""
-        if self._learning_policy.scale and len(rows):
-            scaler = scaler or Scaler(rows)
-            rows = scaler(rows, policy.feature_names)
+    ) -> None:
+        """Add rows to a policy, its scaler and its history. These become ours unless it fails."""
+        if not (self._learning_policy.scale and len(rows)):
+            self._update(policy, decisions, rewards, rows)
+        else:
+            rows = as_features(rows, policy)
+            if history is not None and history.is_outgrown_by(rows):
+                if policy is self.policy:
+                    policy = self._build(policy.n_features, history.arms)
+                scaler = history.repeat(policy, rows)
+            assert scaler is not None
+            scaler = scaler.extended(rows.values)
+            self._update(policy, decisions, rewards, scaler(rows))
+            if history is not None and history.n_rows + len(rows) < FINAL_ROWS:
+                history.add_rows(rows, rewards, self._table.to_labels(decisions))
+            else:
+                history = None
+        self.policy, self._scaler, self._history = policy, scaler, history
+
+    def _update(self, policy: banditcore.Policy, decisions: Any, rewards: Any, rows: Any) -> None:
         try:
             policy.update_many(rows, rewards, self._table.to_labels(decisions))
         except KeyError:
@@ -224,7 +282,6 @@ class MAB:
             if has_missing(rewards):
                 raise TypeError(f"rewards must be finite numbers: {error}") from None
             raise
-        return scaler
 
     def _query(self, contexts: Any) -> tuple[banditcore.Policy, Any]:
         policy = self.policy
@@ -235,7 +292,7 @@ class MAB:
                 raise ValueError("a contextual policy needs contexts to predict")
             contexts = as_rows(contexts, series_is_one_row=policy.n_features > 1)
         if self._scaler is not None:
-            contexts = self._scaler(contexts, policy.feature_names)
+            contexts = self._scaler(as_features(contexts, policy))
         return policy, contexts
 
     def _explore(self, n_rows: int) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
@@ -252,6 +309,7 @@ class MAB:
 
 
 def _training_data(decisions: Any, rewards: Any, contexts: Any) -> tuple[Any, Any, Any]:
+    check_row_order(contexts=contexts, decisions=decisions, rewards=rewards)
     decisions, rewards = as_column(decisions, "decisions"), as_column(rewards, "rewards")
     if type(contexts) is not np.ndarray or contexts.ndim != 2:
         contexts = as_rows(contexts, series_is_one_row=len(decisions) == 1)

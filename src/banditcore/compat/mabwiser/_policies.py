@@ -1,10 +1,11 @@
 """The named tuples that describe a policy, and the core policy that each one stands for."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import banditcore
-from banditcore.compat._common import TINY_RIDGE, check_number, given
+from banditcore.compat._common import TINY_RIDGE, given
+from banditcore.inputs import check_real
 
 
 def _refuse(name: str) -> NoReturn:
@@ -23,7 +24,8 @@ class LearningPolicy:
     """The policies that `MAB` takes.
 
     In each, `l2_lambda` is the ridge. `scale=True` standardises every feature by its mean and
-    standard deviation in the first batch, over all arms, and gives each arm an intercept.
+    standard deviation over all arms, and gives each arm an intercept. The scales follow the
+    data until they rest on 1,000 rows.
     mabwiser's context-free policies raise `NotImplementedError`.
     """
 
@@ -101,6 +103,15 @@ class NeighborhoodPolicy:
     class TreeBandit(_NotOffered): ...
 
 
+LearningPolicyType: TypeAlias = (
+    LearningPolicy.LinUCB
+    | LearningPolicy.LinTS
+    | LearningPolicy.LinGreedy
+    | LearningPolicy.SupLinUCB
+    | LearningPolicy.GuardedLinUCB
+)
+NeighborhoodPolicyType: TypeAlias = None
+
 _STAGED = ("SupLinUCB", "GuardedLinUCB")
 _OFFERED = ("LinUCB", "LinTS", "LinGreedy", *_STAGED)
 
@@ -116,12 +127,13 @@ def check_policies(learning_policy: Any, neighborhood_policy: Any) -> None:
         _refuse(type(learning_policy).__qualname__)
     if not isinstance(learning_policy.scale, bool):
         raise TypeError(f"scale must be True or False, not {learning_policy.scale!r}")
+    closed = name != "LinTS"  # as in mabwiser, which refuses its zeros
     if learning_policy.l2_lambda is not None or name not in _STAGED:
-        check_number("l2_lambda", learning_policy.l2_lambda, 0, above=name == "LinTS")
+        check_real(learning_policy.l2_lambda, "l2_lambda", closed=closed)
     if name == "LinGreedy":
-        check_number("epsilon", learning_policy.epsilon, 0, 1)
+        check_real(learning_policy.epsilon, "epsilon", 0, 1)
     elif name in ("LinUCB", "LinTS"):
-        check_number("alpha", learning_policy.alpha, 0, above=name == "LinTS")
+        check_real(learning_policy.alpha, "alpha", closed=closed)
     build_policy(learning_policy, 1, arms=1)  # the core checks the rest now, not at the first fit
 
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def find_donors(
+def find_sources(
     features: list[Any], cold: NDArray[np.bool_], trained: NDArray[np.bool_], quantile: float
 ) -> list[tuple[int, int]]:
-    """Pair cold arms with their nearest trained arms by cosine distance, as (donor, cold) places.
+    """Pair cold arms with their nearest trained arms by cosine distance, as pairs of positions.
 
     A pair is kept if it is no further apart than the given quantile of every arm's distance to its
     nearest neighbour. An arm whose features are all zero has no direction, so no neighbour.
@@ -30,5 +30,5 @@ def find_donors(
         return []
     limit = np.quantile(nearest[np.isfinite(nearest)], quantile)
     distances[:, ~trained] = np.inf
-    (takers,) = np.nonzero(cold & (distances.min(axis=1) <= limit))
-    return list(zip(distances[takers].argmin(axis=1).tolist(), takers.tolist(), strict=True))
+    (targets,) = np.nonzero(cold & (distances.min(axis=1) <= limit))
+    return list(zip(distances[targets].argmin(axis=1).tolist(), targets.tolist(), strict=True))
