@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import banditcore
 from banditcore import lab
-from banditcore.lab._support import require
 
 _POLICIES: dict[str, Callable[..., Any]] = {
     name: getattr(banditcore, name)
@@ -176,19 +175,22 @@ def _as_json(
 
 def _check_picture(path: Path) -> None:
     """Fail before the runs, not after them."""
-    canvas = require("matplotlib.backend_bases", "plot").FigureCanvasBase
-    if path.suffix[1:].lower() not in canvas.get_supported_filetypes():
+    try:
+        from matplotlib.backend_bases import FigureCanvasBase
+    except ModuleNotFoundError:
+        raise ValueError('--plot needs matplotlib (in a clone, pip install ".[plot]")') from None
+    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise ValueError(f"--plot needs a file name that ends in .png, .svg or .pdf, not {path}")
     if not path.parent.is_dir():
         raise ValueError(f"--plot: there is no directory {path.parent}")
 
 
 def _draw(reports: Sequence[_Report], path: Path) -> None:
+    from matplotlib.figure import Figure
+
     rows = math.ceil(len(reports) / 3)
     columns = math.ceil(len(reports) / rows)
-    figure = require("matplotlib.figure", "plot").Figure(
-        figsize=(4.8 * columns, 3.8 * rows), layout="constrained"
-    )
+    figure = Figure(figsize=(4.8 * columns, 3.8 * rows), layout="constrained")
     for position, report in enumerate(reports, start=1):
         ax = lab.plot_regret(report.comparison, figure.add_subplot(rows, columns, position))
         ax.set_title(report.name, parse_math=False)

@@ -17,6 +17,14 @@ def test_the_marks(script):
     assert [mark(40, False), mark(100, False), mark(100, True)] == pytest.approx([55, 120, 10])
 
 
+def test_the_estimators_are_measured_on_fixed_policies_and_on_learners(script, capsys, monkeypatch):
+    coverage = script("estimator_coverage")
+    monkeypatch.setattr(coverage, "ROWS", 400)
+    coverage.print_fixed_policies(range(2))
+    coverage.print_learners(range(2))
+    assert capsys.readouterr().out.count("% |") == 5 * 3 + 3 * 3
+
+
 def test_every_case_is_played_and_judged(script, capsys):
     stress = script("guarded_stress")
     cases = [*script("guarded_vs_linucb").CASES, *stress.SEEN, *stress.UNSEEN]

@@ -1,14 +1,15 @@
 """Evaluation on logs, against sums done by hand and simulated logs with a known answer."""
 
 import copy
-import pickle
+import tracemalloc
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 
-from banditcore import GuardedLinUCB, LinGreedy, LinUCB, SupLinUCB, lab
+from banditcore import GuardedLinUCB, LinGreedy, LinTS, LinUCB, SupLinUCB, lab
 
 ESTIMATORS = [lab.ips, lab.snips, lab.doubly_robust]
 THETA = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.5]])
@@ -127,15 +128,127 @@ def test_replay_undoes_the_logging_policys_preferences():
 @pytest.mark.parametrize("staged", [GuardedLinUCB, partial(SupLinUCB, horizon=999, noise=1)])
 def test_rejected_rows_leave_no_trace_in_a_staged_policy(staged):
     log, _ = simulated_log(np.random.default_rng(4), 5000)
-    policy = staged(2, arms=3, seed=0)
-    outcome = lab.replay(policy, log)
+    policy = staged(2, arms=3, ties="first", seed=0)
+    outcome = lab.replay(policy, log, runs=1)
     live = copy.deepcopy(policy)
     for row in outcome.rows:
         assert live.probabilities(log.contexts[row])[log.played[row]] > 0
-        live.select(log.contexts[row])
         live.update(log.contexts[row], log.rewards[row], log.played[row])
     assert len(outcome.rows) > 800
-    assert pickle.dumps(outcome.policy) == pickle.dumps(live)
+    np.testing.assert_array_equal(outcome.policy.stage_counts, live.stage_counts)
+    for x in log.contexts[:50]:
+        np.testing.assert_array_equal(outcome.policy.probabilities(x), live.probabilities(x))
+
+
+@pytest.mark.parametrize("learner", [LinGreedy, partial(LinUCB, alpha=0.1), GuardedLinUCB])
+def test_replays_interval_holds_what_a_learner_can_expect_live(learner):
+    rng, rates, x = np.random.default_rng(5), np.array([0.2, 0.5, 0.8]), np.ones(1)
+    live = []
+    for seed in range(400):
+        policy = learner(1, arms=3, seed=seed)
+        for luck in rng.random(100):
+            arm = policy.select(x)
+            policy.update(x, float(luck < rates[arm]), arm)
+            live.append(rates[arm])
+    outcomes = []
+    for seed in range(40):
+        choices = rng.integers(3, size=300)
+        log = lab.Log(np.ones((300, 1)), choices, rng.random(300) < rates[choices], 1 / 3)
+        outcomes.append(lab.replay(learner(1, arms=3, seed=seed), log)[:3])
+    mean, low, high = np.transpose(outcomes)
+    assert np.mean((low < np.mean(live)) & (np.mean(live) < high)) >= 0.9
+    assert np.mean(high - low) < 1.75 * 2 * 1.96 * mean.std()
+
+
+def test_replay_meets_a_drifting_log_in_order():
+    class Switcher:
+        """Right throughout, but only if it starts at the start."""
+
+        rounds = 0
+
+        def select(self, x):
+            return int(self.rounds >= 500)
+
+        def update(self, x, reward, arm):
+            self.rounds += 1
+
+    choices = np.arange(2000) % 2
+    log = lab.Log(np.ones((2000, 1)), choices, choices == (np.arange(2000) >= 1000), 0.5)
+    outcome = lab.replay(Switcher(), log)
+    assert outcome.low < 0.99 < outcome.mean == outcome.run_means[0] <= outcome.high
+    assert outcome.run_means.mean() == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("rounds_up", [False, True])
+@pytest.mark.parametrize("evaluate", [*ESTIMATORS, lab.replay])
+def test_a_log_of_thompson_sampling_is_judged_as_far_as_it_goes(evaluate, rounds_up):
+    rng = np.random.default_rng(6)
+    contexts, rows = rng.normal(size=(1500, 2)), []
+    logger = LinTS(2, arms=3, alpha=0.3, probability_draws=200, seed=0)
+    for x in contexts:
+        arm, chance = logger.decide(x)
+        reward = THETA[arm] @ x + rng.normal(0, 0.3)
+        logger.update(x, reward, arm)
+        rows.append((arm, reward, chance))
+    choices, rewards, chances = map(np.array, zip(*rows, strict=True))
+    assert np.mean(chances > 0.99) > 0.5
+    if rounds_up:  # as release 0.1.0 logged a choice that every draw agreed with
+        chances[chances > 0.99] = 1
+    log, means = lab.Log(contexts, choices, rewards, chances), contexts @ THETA.T
+
+    # The log shows next to nothing of the poor arms that a uniform policy plays.
+    value = evaluate(LinGreedy(2, arms=3, epsilon=1, seed=0), log)
+    assert value.low < means.mean() < value.high
+    if evaluate is not lab.replay:
+        value = evaluate(np.eye(3)[means.argmax(axis=1)], log)
+        assert value.low < means.max(axis=1).mean() < value.high < value.low + 0.3
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_sparse_log_gives_the_values_of_a_dense_one(shared):
+    dense, _ = simulated_log(np.random.default_rng(7), 500, shared)
+    outcomes = dense.played, dense.rewards, dense.propensities
+    sparse = lab.Log(scipy.sparse.coo_array(dense.contexts), *outcomes)
+    assert scipy.sparse.issparse(sparse.contexts)
+    policy = lab.replay(LinGreedy(2, arms=None if shared else 3, seed=0), dense).policy
+    for evaluate in *ESTIMATORS, lab.replay:
+        assert evaluate(policy, sparse)[:4] == evaluate(policy, dense)[:4]
+
+
+def test_sparse_features_are_never_dense_all_at_once():
+    n, d = 60_000, 100
+    X = scipy.sparse.csr_array((np.ones(n), np.arange(n) % d, np.arange(n + 1)))
+    choices = np.random.default_rng(8).integers(2, size=n)
+    policy = LinGreedy(d, arms=2, epsilon=1, seed=0)
+    tracemalloc.start()
+    log = lab.Log(X, choices, choices, 0.5)
+    values = [lab.doubly_robust(policy, log).mean, lab.replay(policy, log, runs=1).mean]
+    lab.simulate(lab.Labelled(X, choices), LinGreedy, rounds=100, seeds=1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert values == pytest.approx([0.5, 0.5], abs=0.02)
+    assert peak < 8 * n * d / 2
+
+
+def test_series_are_matched_to_the_rows_by_their_index():
+    table = pd.DataFrame(SMALL | {"contexts": [3, 1, 4, 2]}).set_axis(list("pqrs"))
+    contexts, columns = table[["contexts"]], [table[name][::-1] for name in list(SMALL)[1:]]
+    mask = pd.DataFrame({"a": [True, False, True, True], "b": True}, index=table.index)
+    log = lab.Log(contexts, *columns, arms=["a", "b"], available=mask[::-1])
+    assert (log.played.tolist(), log.rewards.tolist()) == ([0, 1, 0, 1], SMALL["rewards"])
+    assert log.propensities.tolist() == SMALL["propensities"]
+    assert log.available.tolist() == mask.to_numpy().tolist()
+
+    log, target = lab.Log(contexts, *columns), pd.DataFrame(TARGET, index=table.index)
+    assert lab.ips(target, log).mean == 5 / 4
+    with pytest.raises(ValueError, match="index of target is in another order"):
+        lab.ips(target[::-1], log)
+    with pytest.raises(ValueError, match="index of rewards"):
+        lab.Log(contexts, columns[0], columns[1].set_axis(list("pqrz")), 0.5)
+
+    problem = lab.Labelled(contexts, table["contexts"].sort_values())
+    (batch,) = problem.generate(20, np.random.default_rng(0))
+    assert list(batch.contexts[:, 0]) == list(batch.means @ problem.classes)
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_labelled_data_in_any_form_is_the_same_problem(features, labels):
         (np.ma.masked_equal(X, 2), Y, ValueError, "X, row 1"),
         (pd.DataFrame({"a": [1, 2, 3, None], "b": 1}, dtype="Int64"), Y, ValueError, "X, row 3"),
         (pd.DataFrame({"a": ["1", "2", "3", "4"], "b": 1}), Y, TypeError, "text"),
-        (pl.DataFrame({"a": [date(2020, 1, 1)] * 4, "b": 1}), Y, TypeError, "'a'.* Date"),
+        (pl.DataFrame({"a": [date(2020, 1, 1)] * 4, "b": 1}), Y, TypeError, "'a'.* date"),
         (scipy.sparse.csr_array((4, 2**30)), Y, ValueError, "limit"),
         (X * 1j, Y, TypeError, "complex numbers"),
         (X[:, 0], Y, ValueError, "shape"),

@@ -1,8 +1,6 @@
 """Array types, argument checks, optional imports and the progress bar."""
 
 import importlib
-import math
-from numbers import Integral, Real
 from types import ModuleType
 from typing import Any, NoReturn, TypeAlias
 
@@ -10,7 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from banditcore.inputs import MAX_FEATURES
+from banditcore.inputs import (
+    MAX_FEATURES,
+    Features,
+    SparseRows,
+    check_integer,
+    is_missing,
+    is_sparse,
+    read_column,
+    read_features,
+    read_sparse,
+)
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
@@ -38,22 +46,9 @@ def progress_bar(rounds: int, shown: bool) -> "tqdm[NoReturn]":
     )
 
 
-def check_count(name: str, value: object, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
-    check_size(name, value, least)
-
-
-def check_size(name: str, value: object, least: float = 0) -> None:
-    if not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not least <= float(value) < math.inf:
-        raise ValueError(f"{name} must be finite and at least {least}, not {value}")
-
-
 def check_round(n_features: int, n_arms: int) -> None:
-    check_count("n_features", n_features)
-    check_count("n_arms", n_arms)
+    check_integer(n_features, "n_features")
+    check_integer(n_arms, "n_arms")
     if n_features > MAX_FEATURES or int(n_features) * int(n_arms) > _MAX_ROUND_SIZE:
         raise ValueError(
             f"n_features = {n_features:,} with n_arms = {n_arms:,} is past the limit of "
@@ -68,13 +63,6 @@ def check_rows(valid: Mask, message: str) -> None:
         raise ValueError(message.replace("{row}", str(row)))
 
 
-def is_missing(value: Any) -> bool:
-    if value is None:
-        return True
-    equals_itself = value == value  # False for NaN and NaT; neither True nor False for NA
-    return equals_itself is not True and equals_itself is not np.True_
-
-
 def check_finite(name: str, array: Floats) -> Floats:
     check_rows(np.isfinite(array), name + " has a missing or infinite value in row {row}")
     return array
@@ -87,7 +75,17 @@ def as_column(name: str, array: NDArray[Any], rows: int) -> NDArray[Any]:
 
 
 def as_labels(name: str, values: Any, rows: int) -> list[Any]:
-    column = as_column(name, np.ma.asarray(values, dtype=object), rows).tolist()
+    column = read_column(values, name, rows)
     present = np.array([not is_missing(label) for label in column])
     check_rows(present, name + " has a missing value in row {row}")
-    return list(column)
+    return [label.item() if isinstance(label, np.floating) else label for label in column]
+
+
+def read_contexts(X: Any, name: str) -> Features | SparseRows:
+    """Check features of any form. Sparse ones stay sparse."""
+    return read_sparse(X, name) if is_sparse(X) else read_features(X, name=name)
+
+
+def dense_rows(contexts: Features | SparseRows, rows: slice | Integers) -> Floats:
+    dense = contexts.values[rows] if isinstance(contexts, Features) else contexts[rows]
+    return dense.astype(np.float64, copy=False)

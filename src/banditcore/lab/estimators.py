@@ -1,16 +1,21 @@
 """Estimate a fixed policy's mean reward from another policy's log."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from banditcore import LinUCB
-from banditcore.lab._support import Floats, check_rows
+from banditcore.inputs import chunks
+from banditcore.lab._support import Floats, Mask, check_rows, dense_rows
 from banditcore.lab.log import Log
 from banditcore.lab.results import mean_interval
 
 # The reward model is brought up to date each time the rows that it has seen grow by this factor.
 _REFIT_GROWTH = 1.1
+# How sure we must be that weights fall short, before an interval is widened for it.
+_SHORTFALL_LEVEL = 0.998
+_ROUNDING = 1e-5  # what a probability may be off by, as after float32
 
 
 class Value(NamedTuple):
@@ -72,9 +77,9 @@ def doubly_robust(target: Any, log: Log, *, predictions: Any = None, level: floa
 
 
 def normalised_value(weights: Floats, log: Log, level: float) -> Value:
-    """The weighted mean of the log's rewards, with the delta method's interval."""
+    """The mean of the rewards under importance weights, with the delta method's interval."""
     mean = float(np.average(log.rewards, weights=weights))
-    return _value(mean, weights / weights.mean(), log.rewards - mean, log, level)
+    return _value(mean, weights, (log.rewards - mean) / weights.mean(), log, level)
 
 
 def _value(
@@ -92,12 +97,25 @@ def _value(
     low = mean_interval(np.append(terms, lowest), level).low
     high = mean_interval(np.append(terms, highest), level).high
     mean = float(terms.mean())
+    # Where the log has not tried what the target does, the reward could be any.
+    untried = _untried_share(weights)
+    low += untried * min(float(log.rewards.min() - np.mean(baseline)), 0.0)
+    high += untried * max(float(log.rewards.max() - np.mean(baseline)), 0.0)
     if np.ptp(log.rewards):
         low = min(mean, max(low, float(log.rewards.min())))
         high = max(mean, min(high, float(log.rewards.max())))
     else:
         low = high = np.nan
     return Value(mean, low, high, float(weights.sum() ** 2 / (weights @ weights)))
+
+
+def _untried_share(weights: Floats) -> float:
+    """The share of the target's choices that the logging policy all but never made.
+
+    Importance weights have a mean of 1, less that share. It counts if chance cannot explain it.
+    """
+    plausible = mean_interval(np.append(weights, weights.max()), _SHORTFALL_LEVEL).high
+    return 1 - float(weights.mean()) if plausible < 1 - _ROUNDING else 0.0
 
 
 def _size_biased_mean(errors: Floats) -> float:
@@ -111,17 +129,25 @@ def _chances(target: Any, log: Log) -> Floats:
     if hasattr(target, "probabilities"):
         target = log.probabilities(target)
     chances = log.by_arm("target", target)
-    valid = (chances >= 0).all(axis=1) & np.isclose(chances.sum(axis=1), 1, rtol=0, atol=1e-5)
+    valid = (chances >= 0).all(axis=1) & np.isclose(chances.sum(axis=1), 1, rtol=0, atol=_ROUNDING)
     check_rows(valid, "the target's probabilities in row {row} are negative or do not sum to 1")
     if log.available is not None:
         check_rows(log.available | (chances == 0), "the target plays a masked arm in row {row}")
-    check_rows(
-        (log.propensities < 1) | (log.at_choices(chances) > 1 - 1e-5),
-        "in row {row} the logging policy was certain of its arm, so the others had a propensity "
-        "of zero, and the target plays them. Log with a policy that gives every arm a chance, "
-        "such as LinGreedy or SquareCB",
-    )
+    check_explored(log, log.at_choices(chances) > 1 - _ROUNDING)
     return chances
+
+
+def check_explored(log: Log, agrees: Mask) -> None:
+    """Refuse a deterministic policy's log, unless the target `agrees` wherever that was certain."""
+    # Such a policy logs 1, or 1/k for a tie. One that estimates its chances, as Thompson sampling
+    # does, can round up to 1, but it also logs values just below.
+    if not ((log.propensities > 0.5) & (log.propensities < 1)).any():
+        check_rows(
+            (log.propensities < 1) | agrees,
+            "in row {row} the logging policy was certain of its arm, so the others had a "
+            "propensity of zero, and the policy under evaluation may play them. Log with a policy "
+            "that gives every arm a chance, such as LinGreedy or SquareCB",
+        )
 
 
 def _weights(chances: Floats, log: Log) -> Floats:
@@ -137,13 +163,17 @@ def _predict(log: Log) -> Floats:
     arms = None if log.shared else len(log.arms)
     model = LinUCB(log.contexts.shape[-1], arms=arms, fit_intercept=True)
     centre = log.rewards.mean()
-    played_rows = log.at_choices(log.contexts) if log.shared else log.contexts
+    contexts = log.features(model)
+    longest = chunks(len(log), math.prod(contexts.shape[1:]))[0].stop
     predicted = np.empty((len(log), len(log.arms)))
     start = 0
     while start < len(log):
-        block = slice(start, int(start * _REFIT_GROWTH) + 1)
-        predicted[block] = centre + model.means(log.contexts[block])
-        played = None if log.shared else log.played[block]
-        model.update_many(played_rows[block], log.rewards[block] - centre, played)
+        block = slice(start, min(int(start * _REFIT_GROWTH) + 1, start + longest))
+        rows, played = dense_rows(contexts, block), log.played[block]
+        predicted[block] = centre + model.means(rows)
+        if log.shared:
+            model.update_many(rows[np.arange(len(rows)), played], log.rewards[block] - centre)
+        else:
+            model.update_many(rows, log.rewards[block] - centre, played)
         start = block.stop
     return predicted.clip(log.rewards.min(), log.rewards.max())

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from banditcore.inputs import read_features
-from banditcore.lab._support import as_labels, check_rows, require
+from banditcore.inputs import align_rows
+from banditcore.lab._support import as_labels, check_rows, dense_rows, read_contexts, require
 from banditcore.lab.protocols import Rounds, batches
 
 
@@ -19,9 +19,9 @@ class Labelled:
     Parameters
     ----------
     X : array, data frame or sparse matrix, (n, d)
-        Numeric features, used as they are.
+        Numeric features, used as they are. Sparse ones are made dense a batch at a time.
     y : array, series or one-column frame, (n,)
-        The class of each row, matched to `X` by position.
+        The class of each row, which a pandas series matches to a frame by its index.
 
     Attributes
     ----------
@@ -32,8 +32,9 @@ class Labelled:
     noise = 0.5  # holds for any reward in [0, 1]
 
     def __init__(self, X: Any, y: Any) -> None:
-        self._rows = read_features(X).values
-        if self._rows.ndim != 2 or not self._rows.size:
+        (y,) = align_rows(X, y=y)
+        self._rows = read_contexts(X, "X")
+        if len(self._rows.shape) != 2 or 0 in self._rows.shape:
             raise ValueError(f"X must have shape (rows, features), not {self._rows.shape}")
         labels = as_labels("y", y, len(self._rows))
         discrete = [not isinstance(label, float) or label.is_integer() for label in labels]
@@ -83,7 +84,7 @@ class Labelled:
         for times in batches(rounds, self.n_features + self.arms):
             drawn = rng.integers(len(self._rows), size=len(times))
             rewards = (self._right_arms[drawn, None] == np.arange(self.arms)).astype(np.float64)
-            yield Rounds(self._rows[drawn], rewards, rewards)
+            yield Rounds(dense_rows(self._rows, drawn), rewards, rewards)
 
 
 def digits() -> Labelled:

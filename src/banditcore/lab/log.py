@@ -1,12 +1,17 @@
 """Logged decisions, checked once and lined up with a policy's arms and columns."""
 
+import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from banditcore.inputs import (
     Features,
+    SparseRows,
+    align_rows,
+    chunks,
     read_arms,
     read_by_arm,
     read_features,
@@ -21,6 +26,8 @@ from banditcore.lab._support import (
     as_labels,
     check_finite,
     check_rows,
+    dense_rows,
+    read_contexts,
 )
 
 _PROPENSITY_HELP = (
@@ -37,7 +44,7 @@ class Log:
     ----------
     contexts : array, data frame or sparse matrix
         (n, d) in the per-arm layout, or (n, K, d) in the shared layout. A frame's columns are
-        matched to a policy's by name.
+        matched to a policy's by name, and pandas series to its rows by their index.
     choices : (n,)
         The arm played: its label, or in the shared layout its index.
     rewards : (n,)
@@ -51,6 +58,8 @@ class Log:
 
     Attributes
     ----------
+    contexts : ndarray or sparse matrix
+        Sparse if it was given so.
     played : ndarray, (n,)
         The position in `arms` of each choice.
     """
@@ -65,14 +74,21 @@ class Log:
         arms: int | Iterable[str | int] | None = None,
         available: Any = None,
     ) -> None:
-        self._features = read_features(contexts, name="contexts")
-        self.contexts = self._features.values
-        if self.contexts.ndim not in (2, 3) or not self.contexts.size:
+        choices, rewards, propensities = align_rows(
+            contexts, choices=choices, rewards=rewards, propensities=propensities
+        )
+        labelled = (part for part in (contexts, choices, rewards) if hasattr(part, "iloc"))
+        self._row_labels = next((part.index.to_series() for part in labelled), None)
+        self._features = read_contexts(contexts, "contexts")
+        shape = self._features.shape
+        if len(shape) not in (2, 3) or 0 in shape:
             raise ValueError(
-                "contexts must have shape (rows, features) or (rows, arms, features), "
-                f"not {self.contexts.shape}"
+                f"contexts must have shape (rows, features) or (rows, arms, features), not {shape}"
             )
-        self.shared = self.contexts.ndim == 3
+        self.contexts: Any = (
+            self._features.values if isinstance(self._features, Features) else contexts
+        )
+        self.shared = len(shape) == 3
         rewards = check_finite("rewards", read_numbers(rewards, "rewards"))
         self.rewards: Floats = as_column("rewards", rewards, len(self))
         self.propensities = _checked_propensities(propensities, len(self))
@@ -91,11 +107,11 @@ class Log:
 
         self.available: Mask | None = None
         if available is not None:
-            self.available = read_masks(available, self.arms, len(self))
+            self.available = read_masks(available, self.arms, len(self), contexts)
             check_rows(self.at_choices(self.available), "the choice in row {row} is not available")
 
     def __len__(self) -> int:
-        return len(self.contexts)
+        return len(self._features)
 
     def __repr__(self) -> str:
         return f"Log({len(self)} rows, {self.contexts.shape[-1]} features, {len(self.arms)} arms)"
@@ -108,16 +124,29 @@ class Log:
             table[row, columns] = policy.probabilities(*offer)
         return table
 
-    def features(self, policy: Any) -> Features:
+    def features(self, policy: Any) -> Features | SparseRows:
         """The contexts, with their columns in the policy's order."""
-        return read_features(self._features, getattr(policy, "feature_names", None), "contexts")
+        names = getattr(policy, "feature_names", None)
+        if isinstance(self._features, SparseRows) or names in (None, self._features.columns):
+            return self._features
+        return read_features(self._features, names, "contexts")
 
-    def offers(self, policy: Any) -> Iterator[tuple[Any, ...]]:
-        """The arguments of `select` for each row, in the policy's order of features and arms."""
-        columns, contexts = self._columns_of(policy), self.features(policy).values
-        if self.available is None:
-            return zip(contexts)
-        return zip(contexts, self.available.take(columns, axis=1), strict=True)
+    def offers(self, policy: Any, rows: Integers | None = None) -> Iterator[tuple[Any, ...]]:
+        """The arguments of `select` for each of `rows`, which are by default all.
+
+        Features and arms are in the policy's order.
+        """
+        columns, contexts = self._columns_of(policy), self.features(policy)
+        numbers = np.arange(len(self)) if rows is None else rows
+
+        def offers_in(chunk: slice) -> Iterator[tuple[Any, ...]]:
+            dense = dense_rows(contexts, numbers[chunk])
+            if self.available is None:
+                return zip(dense)
+            return zip(dense, self.available[numbers[chunk]].take(columns, axis=1), strict=True)
+
+        row_size = math.prod(contexts.shape[1:])
+        return chain.from_iterable(map(offers_in, chunks(len(numbers), row_size)))
 
     def at_choices(self, table: Any) -> Any:
         """From an (n, K) table, the entry of the arm played in each row."""
@@ -125,6 +154,12 @@ class Log:
 
     def by_arm(self, name: str, values: Any) -> Floats:
         """Read an (n, K) table, and put labelled columns in the order of `arms`."""
+        # Not matched, since a new frame's default index may look like that of a shuffled log.
+        if align_rows(self._row_labels, **{name: values})[0] is not values:
+            raise ValueError(
+                f"the index of {name} is in another order than the log's: reorder it with .loc, "
+                "or pass an array, which is read by position"
+            )
         table, shape = read_by_arm(values, self.arms, name), (len(self), len(self.arms))
         if table.shape != shape:
             raise ValueError(f"{name} must have shape {shape}, rows by arms, not {table.shape}")

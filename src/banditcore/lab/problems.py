@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from banditcore.lab._support import Floats, Integers, check_count, check_round, check_size
+from banditcore.inputs import check_integer, check_real
+from banditcore.lab._support import Floats, Integers, check_round
 from banditcore.lab.protocols import Problem, Rounds, batches
 
 MeanReward: TypeAlias = Callable[[Floats, Integers], Floats]
@@ -49,7 +50,7 @@ class Linear:
 
     def __post_init__(self) -> None:
         check_round(self.n_features, self.n_arms)
-        check_size("noise", self.noise)
+        check_real(self.noise, "noise")
         if self.per_arm not in (True, False):
             raise TypeError(f"per_arm must be true or false, not {self.per_arm!r}")
 
@@ -99,7 +100,7 @@ class Misspecified(Linear):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_size("epsilon", self.epsilon)
+        check_real(self.epsilon, "epsilon")
 
     def draw_model(self, rng: Generator) -> MeanReward:
         theta, u, v = (self._draw_theta(rng).T for _ in range(3))
@@ -117,7 +118,7 @@ class Drift(Linear):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("period", self.period)
+        check_integer(self.period, "period")
 
     def draw_model(self, rng: Generator) -> MeanReward:
         u, v = super().draw_model(rng), super().draw_model(rng)
@@ -142,9 +143,8 @@ class Clicks(Linear):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_size("spread", self.spread)
-        if not 0 <= self.rate <= 1:
-            raise ValueError(f"rate must be between 0 and 1, not {self.rate}")
+        check_real(self.spread, "spread")
+        check_real(self.rate, "rate", 0, 1)
 
     def draw_model(self, rng: Generator) -> MeanReward:
         linear = super().draw_model(rng)
@@ -166,8 +166,8 @@ class FixedArms:
 
     def __post_init__(self) -> None:
         check_round(self.n_features, self.n_arms)
-        check_size("noise", self.noise)
-        check_size("epsilon", self.epsilon)
+        check_real(self.noise, "noise")
+        check_real(self.epsilon, "epsilon")
 
     def generate(self, rounds: int, rng: Generator) -> Iterator[Rounds]:
         vectors = unit_vectors(rng, self.n_arms, self.n_features)
@@ -197,10 +197,10 @@ class Trap:
     arms = None
 
     def __post_init__(self) -> None:
-        check_size("epsilon", self.epsilon)
-        check_count("n_features", self.n_features, least=2)
+        check_real(self.epsilon, "epsilon")
+        check_integer(self.n_features, "n_features", low=2)
         check_round(self.n_features, 2)
-        check_size("noise", self.noise)
+        check_real(self.noise, "noise")
 
     def generate(self, rounds: int, rng: Generator) -> Iterator[Rounds]:
         axes = np.eye(2, self.n_features)
@@ -221,7 +221,7 @@ class Late:
     delay: int = 1000
 
     def __post_init__(self) -> None:
-        check_count("delay", self.delay, least=0)
+        check_integer(self.delay, "delay", low=0)
 
     @property
     def n_features(self) -> int:

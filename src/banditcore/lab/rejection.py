@@ -1,15 +1,22 @@
 """Replay a log to a policy that learns as it goes (Li, Chu, Langford and Wang, 2011)."""
 
 import copy
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from banditcore import Policy, StagedPolicy
-from banditcore.lab._support import Integers, check_rows, progress_bar
-from banditcore.lab.estimators import normalised_value
+from banditcore import Policy
+from banditcore.inputs import Features, check_integer, check_real
+from banditcore.lab._support import Floats, Integers, progress_bar
+from banditcore.lab.estimators import Value, check_explored, normalised_value
 from banditcore.lab.log import Log
 from banditcore.lab.protocols import Learner
+from banditcore.lab.results import mean_interval
+
+# Thinning stops short of leaving a run fewer rounds than this.
+_FEWEST_ROUNDS = 30
+_PROGRESS_STEP = 2**16  # rows
 
 
 class Replay(NamedTuple):
@@ -17,14 +24,20 @@ class Replay(NamedTuple):
 
     Attributes
     ----------
-    mean, low, high : float
-        The mean reward over the rounds that the policy played, and its confidence interval.
+    mean : float
+        The mean reward over the rounds that the policy played, from the log's first row on.
+    low, high : float
+        A confidence interval for the mean reward that a live run of as many rounds can expect,
+        over both the luck of the log and that of the learning. It also holds `mean`.
     effective_sample_size : int
         The number of those rounds.
     rows : ndarray
         Their rows in the log. ``log.rewards[rows]`` is the learning curve.
     policy : Learner
         A copy of the policy that has learnt from them.
+    run_means : ndarray
+        `mean`, and then that of each other run that played a round. If the log does not drift,
+        their average is the better estimate.
     """
 
     mean: float
@@ -33,10 +46,17 @@ class Replay(NamedTuple):
     effective_sample_size: int
     rows: Integers
     policy: Learner
+    run_means: Floats
 
 
 def replay(
-    policy: Learner, log: Log, *, seed: int | None = 0, level: float = 0.95, progress: bool = True
+    policy: Learner,
+    log: Log,
+    *,
+    runs: int = 30,
+    seed: int | None = 0,
+    level: float = 0.95,
+    progress: bool = True,
 ) -> Replay:
     """Run a copy of `policy` over the log, keeping the rows where it makes the logged choice.
 
@@ -49,52 +69,92 @@ def replay(
     policy : Learner
         A built policy. It is left unchanged.
     log : Log
+    runs : int
+        What a learner earns depends on its first rows, and one run cannot show by how much. So
+        this many start from evenly spaced rows, and wrap round. More give a narrower interval.
     seed : int, optional
         Seeds the thinning.
     level : float
         The confidence level of the interval.
     progress : bool
-        Show a bar if standard error is a terminal and the run lasts over a second.
+        Show a bar if standard error is a terminal and the runs last over a second.
     """
     if isinstance(policy, type) or not hasattr(policy, "select"):
         raise TypeError(f"policy must be a built policy, such as LinUCB(8), not {policy!r}")
+    runs = check_integer(runs, "runs")
+    check_real(level, "level", 0, 1, closed=False)
     on_offer = len(log.arms) if log.available is None else log.available.sum(axis=1)
-    check_rows(
-        (log.propensities < 1) | (on_offer == 1),
-        "in row {row} the logging policy was certain of its arm, so the others had a propensity "
-        "of zero. Replay needs a log in which every arm on offer had a chance",
-    )
-    policy = copy.deepcopy(policy)
-    offers = log.offers(policy)
-    if isinstance(policy, Policy):  # an empty batch hands it the log's column names
-        policy.select_many(log.features(policy)[:0])
-    rng = np.random.default_rng(seed)
-    candidate = rng.random(len(log)) * log.propensities < log.propensities.min()
-    kept = np.zeros(len(log), dtype=bool)
-    with progress_bar(len(log), progress) as bar:
-        for row, offer in enumerate(offers):
-            bar.update()
-            arm = log.arms[log.played[row]]
-            if not (candidate[row] and _plays(policy, offer, arm, rng)):
+    check_explored(log, np.asarray(on_offer == 1))
+
+    rate, rng = _acceptance_rate(log), np.random.default_rng(seed)
+    values: list[Value] = []
+    with progress_bar(runs * len(log), progress) as bar:
+        for run in range(runs):
+            order = np.roll(np.arange(len(log)), -(run * len(log) // runs))
+            candidates = order[rng.random(len(log)) * log.propensities[order] < rate]
+            bar.update(len(log) - len(candidates))
+            learner = copy.deepcopy(policy)
+            kept = _play(learner, log, candidates, bar.update)
+            if run == 0:
+                if not len(kept):
+                    raise ValueError("the policy made none of the log's choices: log more rows")
+                rows, trained = kept, learner
+            if len(kept):
+                weights = np.bincount(kept, minlength=len(log)) / rate
+                values.append(normalised_value(weights, log, level))
+    means = np.array([value.mean for value in values])
+    return Replay(values[0].mean, *_interval(values, log, level), len(rows), rows, trained, means)
+
+
+def _acceptance_rate(log: Log) -> float:
+    """The chance that a row is kept, whatever the policy plays.
+
+    Thompson sampling logs a few tiny propensities, which would leave nothing. Choices rarer than
+    the rate are kept too seldom, and the interval allows for the rounds that are then missing.
+    """
+    enough = min(_FEWEST_ROUNDS / len(log), float(np.median(log.propensities)))
+    return max(float(log.propensities.min()), enough)
+
+
+def _play(policy: Learner, log: Log, rows: Integers, advance: Callable[[int], object]) -> Integers:
+    """Teach `policy` those of `rows` in which it makes the logged choice, and return them."""
+    select, update, arms = policy.select, policy.update, log.arms
+    names = getattr(log.features(policy), "columns", ()) if isinstance(policy, Policy) else ()
+    offers = log.offers(policy, rows)
+    kept: list[int] = []
+    for start in range(0, len(rows), _PROGRESS_STEP):
+        step = rows[start : start + _PROGRESS_STEP]
+        for row, played, offer in zip(
+            step.tolist(), log.played[step].tolist(), offers, strict=False
+        ):
+            if select(*offer) != arms[played]:
                 continue
-            kept[row] = True
+            x = offer[0][played] if log.shared else offer[0]
+            if names and not kept:  # one row is enough to give it the columns' names
+                x = Features(x, names)
             if log.shared:
-                policy.update(offer[0][arm], log.rewards[row])
+                update(x, log.rewards[row])
             else:
-                policy.update(offer[0], log.rewards[row], arm)
-    if not kept.any():
-        raise ValueError("the policy made none of the log's choices: log more rows")
-    mean, low, high, _ = normalised_value(kept.astype(np.float64), log, level)
-    return Replay(mean, low, high, int(kept.sum()), np.flatnonzero(kept), policy)
+                update(x, log.rewards[row], arms[played])
+            kept.append(row)
+        advance(len(step))
+    return np.array(kept, np.int64)
 
 
-def _plays(policy: Learner, offer: tuple[Any, ...], arm: Any, rng: np.random.Generator) -> bool:
-    if not isinstance(policy, StagedPolicy):
-        return bool(policy.select(*offer) == arm)
-    # GuardedLinUCB's `select` spends credit, which a rejected row must not do.
-    chances = policy.probabilities(*offer)
-    drawn = int(np.searchsorted(chances.cumsum(), rng.random() * chances.sum(), side="right"))
-    if (drawn if policy.arms is None else policy.arms[drawn]) != arm:
-        return False
-    policy.select(*offer)
-    return True
+def _interval(values: list[Value], log: Log, level: float) -> tuple[float, float]:
+    """Join the noise of the log, which all runs share, to the spread between the runs."""
+    means, lows, highs, _ = np.transpose(values)
+    centre = means.mean()
+    # A learner may lock on to one arm too seldom for any run to show it. So each end allows for
+    # one more run, which plays only the worst arm or only the best.
+    weights = np.bincount(log.played, 1 / log.propensities)
+    sums = np.bincount(log.played, log.rewards / log.propensities)
+    arm_means = sums[weights > 0] / weights[weights > 0]
+    below = centre - mean_interval(np.append(means, min(centre, arm_means.min())), level).low
+    above = mean_interval(np.append(means, max(centre, arm_means.max())), level).high - centre
+    low = centre - np.hypot(below, centre - lows.mean())
+    high = centre + np.hypot(above, highs.mean() - centre)
+    # If the log drifts, only the first run meets it in the right order.
+    ends = np.minimum(low, lows[0]), np.maximum(high, highs[0])
+    low, high = np.clip(ends, log.rewards.min(), log.rewards.max()).tolist()
+    return low, high

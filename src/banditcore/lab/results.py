@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from banditcore.inputs import check_real
 from banditcore.lab._support import Floats, Integers, require
 
 if TYPE_CHECKING:
@@ -23,8 +24,7 @@ class Interval(NamedTuple):
 
 def mean_interval(samples: Floats, level: float) -> Interval:
     """Student's interval for the mean along the first axis. One sample gives NaN ends."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level}")
+    check_real(level, "level", 0, 1, closed=False)
     n, mean = len(samples), samples.mean(axis=0)
     spread = samples.std(axis=0, ddof=1) if n > 1 else np.nan
     margin = stdtrit(n - 1, (1 + level) / 2) * spread / np.sqrt(n)

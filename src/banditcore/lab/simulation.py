@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from banditcore.inputs import check_integer
 from banditcore.lab._player import Run, name_of, play
-from banditcore.lab._support import Integers, check_count, progress_bar
+from banditcore.lab._support import Integers, progress_bar
 from banditcore.lab.protocols import LearnerFactory, Problem
 from banditcore.lab.results import Comparison, Result
 
@@ -49,8 +50,8 @@ def compare(
     progress : bool
         Show a bar if standard error is a terminal and the run lasts over a second.
     """
-    check_count("rounds", rounds)
-    check_count("checkpoints", checkpoints)
+    check_integer(rounds, "rounds")
+    check_integer(checkpoints, "checkpoints")
     named, seed_list = _named(policies), _seed_list(seeds)
     count = min(checkpoints, rounds)
     marks = np.arange(1, count + 1, dtype=np.int64) * rounds // count
@@ -141,11 +142,11 @@ def _named(
 
 def _seed_list(seeds: int | Iterable[int]) -> list[int]:
     if not isinstance(seeds, Iterable):
-        check_count("seeds", seeds)
+        check_integer(seeds, "seeds")
         return list(range(seeds))
     listed = list(seeds)
     for seed in listed:
-        check_count("a seed", seed, least=0)
+        check_integer(seed, "a seed", low=0)
     if not listed or len(set(listed)) < len(listed):
         raise ValueError("seeds must hold at least one seed, and none twice")
     return listed
