@@ -1,7 +1,7 @@
 """Named columns are remembered, and never read by position."""
 
 import sqlite3
-from collections import deque, namedtuple
+from collections import UserList, deque, namedtuple
 from contextlib import closing
 from types import MappingProxyType
 
@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xarray as xr
 from builders import assert_same_model, build, trained, twins, unchanged
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -37,6 +38,8 @@ TABLES = {
     "records": lambda frame: list(frame.to_records(index=False)),
     "deque of namedtuples": lambda frame: deque(frame.itertuples(index=False)),
     "series of dicts": lambda frame: pd.Series(frame.to_dict("records")),
+    "namedtuple of columns": lambda frame: namedtuple("Table", frame)(*frame.to_numpy().T),
+    "xarray": xr.DataArray,
     "database rows": database_rows,
     "polars structs": lambda frame: pl.Series(frame.to_dict("records")),
     "polars, one column of structs": lambda frame: pl.DataFrame({"x": frame.to_dict("records")}),
@@ -88,10 +91,16 @@ def test_rows_are_aligned_by_name(form, frame):
     assert_allclose(policy.means(row).ravel(), clean.means(x))
 
 
-@pytest.mark.parametrize("column", [pd.Series, pl.Series, pa.array])
+@pytest.mark.parametrize("column", [pd.Series, pl.Series, pa.array, UserList])
 def test_a_column_of_lists_of_structs_is_aligned_by_name(column, frame):
     policy, X = trained("LinUCB", 3, feature_names=NAMES), frame.to_numpy()
     rounds = column([frame[ROTATED].to_dict("records")] * 2)
+    assert_allclose(policy.means(rounds), policy.means([X, X]))
+
+
+def test_xarray_rounds_are_aligned_by_name(frame):
+    policy, X = trained("LinUCB", 3, feature_names=NAMES), frame.to_numpy()
+    rounds = xr.concat([xr.DataArray(frame[ROTATED])] * 2, "round")
     assert_allclose(policy.means(rounds), policy.means([X, X]))
 
 

@@ -75,6 +75,8 @@ TABLE_FORMS = {
     "pandas, one column of vectors": lambda X: pd.DataFrame({"embedding": list(X)}),
     "polars, one column of vectors": lambda X: pl.DataFrame({"embedding": X.tolist()}),
     "arrow, one column of vectors": lambda X: pa.table({"embedding": X.tolist()}),
+    "polars, 128 bits": lambda X: pl.DataFrame(X).cast(pl.Int128),
+    "pandas array of vectors": lambda X: pd.Series(list(X)).array,
     "np.matrix": lambda X: X.view(np.matrix),
     **{
         name: getattr(scipy.sparse, name)

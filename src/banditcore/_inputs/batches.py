@@ -44,7 +44,8 @@ def _length(data: Any) -> int:
         return lengths.pop() if len(lengths) == 1 else 0
     if is_sparse(data):
         return int(data.shape[0])
-    if is_scalar(type(data)) or isinstance(data, memoryview) or not hasattr(data, "__getitem__"):
+    sliceable = hasattr(data, "__getitem__") and not isinstance(data, memoryview)
+    if not sliceable or is_scalar(type(data)) or hasattr(data, "_fields"):
         return 0
     return len(data) if getattr(data, "ndim", 1) else 0
 

@@ -1,10 +1,10 @@
-"""The containers of pandas, Polars and Arrow, and others that np.asarray would misread.
+"""The containers of pandas, Polars, Arrow and xarray, and others that np.asarray would misread.
 
 None of these libraries is imported here: if there is such data, the user has imported it.
 """
 
 import sys
-from collections import deque
+from collections import UserList, deque
 from collections.abc import Mapping, ValuesView
 from typing import Any
 
@@ -38,6 +38,18 @@ def has_containers(items: Any) -> bool:
     return any(not is_scalar(type(item)) and getattr(item, "ndim", 1) for item in items)
 
 
+def from_xarray(data: Any) -> Any:
+    """An array with coordinates as pandas data, or a list of frames. Other data as it is."""
+    if not (_is(data, "xarray", "DataArray") and data.indexes):
+        return data
+    return data.to_pandas() if data.ndim <= 2 else [from_xarray(each) for each in data]
+
+
+def _numpy_can_hold(dtype: Any) -> bool:
+    """For a type of Polars. NumPy would lose the names of a struct's fields."""
+    return (dtype.is_numeric() and "128" not in str(dtype)) or str(dtype) == "Boolean"
+
+
 def _unwrap_pandas(data: Any) -> Any:
     if data.ndim == 2 and data.shape[1] != 1:
         return data
@@ -48,13 +60,12 @@ def _unwrap_pandas(data: Any) -> Any:
 
 
 def _unwrap_polars(column: Any) -> Any:
-    polars, leaf = sys.modules["polars"], column.dtype
-    if leaf == polars.Struct:
+    leaf = column.dtype
+    if leaf == sys.modules["polars"].Struct:
         return column.struct.unnest()
     while hasattr(leaf, "inner"):
         leaf = leaf.inner
-    # NumPy would lose the names of a struct's fields.
-    return column.to_numpy() if leaf.is_numeric() or leaf == polars.Boolean else column.to_list()
+    return column.to_numpy() if _numpy_can_hold(leaf) else column.to_list()
 
 
 def _unwrap_arrow(column: Any) -> Any:
@@ -75,14 +86,18 @@ def unwrap(data: Any) -> Any:
     a column. A column of structs becomes a table, and any other of Polars or Arrow an array or a
     list. Other data is returned as it is.
     """
-    if type(data) in (list, tuple, dict):
+    if type(data) in (list, tuple, dict, float, int, str):
         return data
     if isinstance(data, np.ndarray):
         nested = data.dtype == object and data.ndim == 1 and has_containers(data)
         return list(data) if nested else data
     if is_pandas(data):
         return _unwrap_pandas(data)
-    if isinstance(data, deque | ValuesView):
+    if isinstance(data, tuple) and hasattr(data, "_fields") and has_containers(data):
+        return dict(zip(data._fields, data, strict=True))
+    if _is(data, "pandas.api.extensions", "ExtensionArray"):
+        return _unwrap_pandas(data)
+    if isinstance(data, deque | UserList | ValuesView):
         return list(data)
     if _is(data, "pyarrow", "Scalar"):
         return data.as_py()
@@ -96,15 +111,14 @@ def unwrap(data: Any) -> Any:
         return unwrap(data.column(0)) if data.column(0).type.num_fields else data
     if _is(data, "polars", "LazyFrame"):
         raise TypeError("a LazyFrame holds no data yet: call collect() first")
-    return data
+    return from_xarray(data)
 
 
 def columns_of(data: Any) -> list[tuple[str, Any]] | None:
     """The named columns of a table that cannot be given to NumPy whole."""
     if _is(data, "pyarrow", "Table", "RecordBatch"):
         return list(zip(data.column_names, data.columns, strict=True))
-    if _is(data, "polars", "DataFrame"):  # it casts dates to numbers, and numbers to text
-        boolean = sys.modules["polars"].Boolean
-        if not all(dtype.is_numeric() or dtype == boolean for dtype in set(data.dtypes)):
-            return [(column.name, column) for column in data]
+    # Polars would cast dates to numbers, and numbers beside text to text.
+    if _is(data, "polars", "DataFrame") and not all(map(_numpy_can_hold, set(data.dtypes))):
+        return [(column.name, column) for column in data]
     return None

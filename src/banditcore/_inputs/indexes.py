@@ -1,20 +1,28 @@
 """Row labels: putting series in the order of the frame that they go with."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore._inputs.frames import is_dict, is_pandas
+from banditcore._inputs.frames import from_xarray, is_dict, is_pandas
+
+
+def _is_labelled_row(row: Any) -> bool:
+    return is_pandas(row) and row.ndim == 1 and row.name is not None
 
 
 def index_of(data: Any) -> Any:
-    """The pandas index of a frame, a series or a dict of series, or else None."""
+    """The pandas index of a frame, a series, a dict of series or a list of a frame's rows."""
+    data = from_xarray(data)
     if is_pandas(data):
         return data.index
     if is_dict(data):
         return next((part.index for part in data.values() if is_pandas(part)), None)
+    if isinstance(data, list | tuple) and data and all(map(_is_labelled_row, data)):
+        return sys.modules["pandas"].Index([row.name for row in data])
     return None
 
 
@@ -86,6 +94,7 @@ def align_rows(X: Any, /, **columns: Any) -> tuple[Any, ...]:
         If labels cannot be matched. A default index that cannot be matched goes by position.
     """
     wanted = index_of(X)
+    columns = {name: from_xarray(column) for name, column in columns.items()}
     if wanted is None:
         _check_same_order(columns)
     return tuple(in_order_of(wanted, column, name) for name, column in columns.items())

@@ -43,7 +43,7 @@ def as_labels(arms: Iterable[Any]) -> list[Label]:
     # Iterating over a frame gives the names of its columns.
     if isinstance(arms, str | bytes) or not isinstance(arms, Iterable) or hasattr(arms, "columns"):
         raise TypeError(f"arms must be a number of arms or a list of labels, not {arms!r:.60}")
-    labels = [as_label(label, "each of arms") for label in arms]
+    labels = [as_label(unwrap(label), "each of arms") for label in arms]
     if isinstance(arms, set | frozenset):  # whose order differs from run to run
         labels.sort(key=lambda label: (isinstance(label, str), label))
     seen: set[Label] = set()

@@ -11,6 +11,7 @@ from banditcore._inputs.columns import Names, are_default, as_names, fields_of, 
 from banditcore._inputs.faults import unknown_arm, wrong_shape
 from banditcore._inputs.frames import columns_of, has_containers, is_dict, is_pandas, unwrap
 from banditcore._inputs.indexes import align_columns, in_order_of, index_of
+from banditcore._inputs.labels import as_label
 from banditcore._inputs.numbers import is_missing, stack
 from banditcore._inputs.sparse import is_sparse
 
@@ -63,7 +64,10 @@ def _read(available: Any) -> _Offer:
     data = unwrap(available)
     if isinstance(data, Set) or _is_text(data):
         return tuple(data)
-    return _Booleans(_as_booleans(data), names_of(data), is_dict(data))
+    if not is_dict(data):
+        return _Booleans(_as_booleans(data), names_of(data), from_dict=False)
+    keys = (as_label(key, "available") if isinstance(key, str) else key for key in data)
+    return _Booleans(_as_booleans(data), as_names(keys), from_dict=True)
 
 
 def _read_rounds(available: Any, index: Any, n_rounds: int | None) -> _Offer | list[_Offer]:
@@ -129,17 +133,13 @@ def _match_rows(offer: _Offer, index: Any, n_arms: int) -> Mask:
         return np.asarray(index.isin(offer))
     if not offer.names:
         return offer.values
-    rows = tuple(range(n_arms)) if index is None else as_names(index.tolist())
-    if index is not None or offer.from_dict:
-        return in_order_of_arms(
-            offer.values, offer.names, rows, "available", by_label=offer.from_dict
-        )
-    if offer.names != rows and positions(offer.names, rows):
+    if index is None and not (offer.from_dict or are_default(offer.names)):
         raise ValueError(
-            "available is labelled with row numbers in another order, and X has no index to say "
-            "which order is meant; an array would be read by position"
+            f"available is labelled {offer.names!r:.200}, but X has no index to match that to; "
+            "an array would be read by position"
         )
-    return offer.values
+    rows = tuple(range(n_arms)) if index is None else as_names(index.tolist())
+    return in_order_of_arms(offer.values, offer.names, rows, "available", by_label=offer.from_dict)
 
 
 def arm_indexes(rounds: Any) -> list[Any]:
