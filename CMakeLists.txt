@@ -11,23 +11,30 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 
 add_subdirectory(csrc)
 
-# The seam.
-set(seam "${CMAKE_CURRENT_SOURCE_DIR}/src/banditcore/_core.pyx")
-set(seam_c "${CMAKE_CURRENT_BINARY_DIR}/_core.c")
-add_custom_command(
-  OUTPUT "${seam_c}"
-  COMMAND Python::Interpreter -m cython --depfile "${seam}" --output-file "${seam_c}"
-  DEPENDS "${seam}"
-  DEPFILE "${seam_c}.dep"
-  VERBATIM)
-python_add_library(_core MODULE WITH_SOABI "${seam_c}")
-target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
+# The binding. Its modules share one copy of the C core, so all are linked into the file of one of
+# them, where banditcore/_core/__init__.py finds the rest.
+python_add_library(binding MODULE WITH_SOABI)
+set_target_properties(binding PROPERTIES OUTPUT_NAME runtime)
+target_compile_definitions(binding PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
+file(GLOB modules CONFIGURE_DEPENDS src/banditcore/_core/*.pyx)
+foreach(module IN LISTS modules)
+  cmake_path(GET module STEM name)
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/${name}.c")
+  add_custom_command(
+    OUTPUT "${generated}"
+    COMMAND Python::Interpreter -m cython -3 -X auto_pickle=False,cdivision=True,infer_types=True
+            -I "${CMAKE_CURRENT_SOURCE_DIR}/src" --depfile "${module}" --output-file "${generated}"
+    DEPENDS "${module}"
+    DEPFILE "${generated}.dep"
+    VERBATIM)
+  target_sources(binding PRIVATE "${generated}")
+endforeach()
 
 # NumPy ships its distributions as a static library beside its headers.
 list(GET Python_NumPy_INCLUDE_DIRS 0 numpy_include)
 find_library(npyrandom npyrandom PATHS "${numpy_include}/../../random/lib" NO_DEFAULT_PATH NO_CACHE
              REQUIRED)
 find_library(npymath npymath PATHS "${numpy_include}/../lib" NO_DEFAULT_PATH NO_CACHE REQUIRED)
-target_link_libraries(_core PRIVATE core Python::NumPy "${npyrandom}" "${npymath}")
+target_link_libraries(binding PRIVATE core Python::NumPy "${npyrandom}" "${npymath}")
 
-install(TARGETS _core DESTINATION banditcore)
+install(TARGETS binding DESTINATION banditcore/_core)

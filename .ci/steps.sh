@@ -44,7 +44,7 @@ sdist() { echo "$scratch"/dist/*.tar.gz; }
 # Replaces banditcore in the environment `variant` with a build of the sdist.
 build_variant() {
     distributions
-    [ -d "$scratch/variant" ] || environment variant --group build --group test tqdm
+    [ -d "$scratch/variant" ] || environment variant --group build --group test loky tqdm
     PATH=$scratch/variant/bin:$PATH environment variant --force-reinstall --no-deps --no-cache-dir \
         --no-build-isolation "$strict" "$@" "$(sdist)"
 }

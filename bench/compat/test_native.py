@@ -13,7 +13,7 @@ class Native:
         self.n_features, self.n_arms = n_features, n_arms
 
     def fit(self, X, arms, rewards):
-        model = banditcore.LinUCB(self.n_features, arms=self.n_arms, alpha=1)
+        model = banditcore.LinUCB(self.n_features, arms=self.n_arms, alpha=1, fit_intercept=False)
         model.update_many(X, rewards, arms)
         return model
 

@@ -59,7 +59,8 @@ class Case:
             return getattr(baselines, policy)(self.d, self.arms, **own)
         own |= AS_THE_BASELINES.get(policy, {})
         with using(side):
-            return getattr(banditcore, policy)(self.d, arms=self.arms, seed=0, **own)
+            build = getattr(banditcore, policy)
+            return build(self.d, arms=self.arms, fit_intercept=False, seed=0, **own)
 
 
 class World:

@@ -8,11 +8,13 @@ from banditcore._runtime import (
     set_num_threads,
     use_backend,
 )
-from banditcore.policies.base import Decision, Options, Policy, load
+from banditcore.policies.base import Decision, Policy
 from banditcore.policies.guardedlinucb import GuardedLinUCB
 from banditcore.policies.lingreedy import LinGreedy
 from banditcore.policies.lints import LinTS
 from banditcore.policies.linucb import LinUCB
+from banditcore.policies.options import Options
+from banditcore.policies.persistence import load
 from banditcore.policies.scoring import Estimate, ScoringPolicy
 from banditcore.policies.squarecb import SquareCB
 from banditcore.policies.staged import Stage, StagedPolicy

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from banditcore import _core
+from loky import cpu_count
+
+from banditcore._core import runtime
 from banditcore._inputs import parameters
 
 # Beyond this, decisions wait for memory rather than for cores.
@@ -14,7 +16,7 @@ _MAX_DEFAULT_THREADS = 8
 
 def available_backends() -> tuple[str, ...]:
     """Return the back ends that this build can run on this CPU, fastest first."""
-    return _core.usable_backends()
+    return runtime.usable_backends()
 
 
 _DEFAULT_BACKEND = parameters.one_of(
@@ -46,16 +48,17 @@ def use_backend(name: str) -> Iterator[None]:
 
 def get_num_threads() -> int:
     """Return the most threads that one large call will use: always 1 on Windows."""
-    return _core.thread_limit()
+    return runtime.thread_limit()
 
 
 def set_num_threads(n: int) -> None:
     """Cap the threads that one large call will use. Results do not depend on it.
 
-    The default is the variable `BANDITCORE_NUM_THREADS`, or else the usable cores, up to 8. The
-    threads of SciPy's BLAS have their own cap, which threadpoolctl sets.
+    The default is the variable `BANDITCORE_NUM_THREADS`, or else the usable cores, up to 8 and up
+    to `OMP_NUM_THREADS`. A container's CPU quota limits the usable cores. The threads of SciPy's
+    BLAS have their own cap, which threadpoolctl sets.
     """
-    _core.set_thread_limit(min(parameters.whole(n, "the number of threads"), _core.MAX_THREADS))
+    runtime.set_thread_limit(min(parameters.whole(n, "the number of threads"), runtime.MAX_THREADS))
 
 
 def _default_threads() -> int:
@@ -63,8 +66,12 @@ def _default_threads() -> int:
         if not given.strip().isdecimal() or int(given) < 1:
             raise ValueError(f"BANDITCORE_NUM_THREADS must be a positive integer, not {given!r}")
         return int(given)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MAX_DEFAULT_THREADS)
+    limits = [cpu_count(), _MAX_DEFAULT_THREADS]
+    # A list has a number for each level of nesting. OpenMP is left to complain of a bad value.
+    outermost = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    if outermost.isdecimal() and int(outermost) > 0:
+        limits.append(int(outermost))
+    return int(min(limits))
 
 
 set_num_threads(_default_threads())

@@ -148,10 +148,23 @@ def assert_same_model(first, second, tolerance=1e-9):
                 assert_allclose(one.width, other.width, rtol=tolerance, atol=tolerance)
 
 
+def choices_among_new_arms(policy, Xs):
+    """They tie, so this exposes the random state."""
+    labels = [f"tied {i}" for i in range(3)]
+    for label in labels:
+        policy.add_arm(label)
+    choices = list(policy.select_many(Xs, set(labels)))
+    for label in labels:
+        policy.remove_arm(label)
+    return choices
+
+
 def assert_same_future(first, second):
     """Both go on to make the same choices and reach the same model, to the last bit."""
     Xs = rounds(first, np.random.default_rng(4), 60)
-    Xs[::3] = 0  # every arm ties, so these rounds expose the random state
+    Xs[::3] = 0  # shared arms tie, so these rounds expose the random state
+    if first.arms is not None:
+        assert choices_among_new_arms(first, Xs) == choices_among_new_arms(second, Xs)
     assert play(first, Xs) == play(second, Xs)
     assert_same_model(first, second, tolerance=0)
 

@@ -57,11 +57,11 @@ class Reference:
     """What all policies share. A model maps each arm to its block; the shared block is `None`'s."""
 
     def __init__(
-        self, n_features, n_models, *, ridge, arms=None, fit_intercept=False, intercept_ridge=None
+        self, n_features, n_models, *, ridge, arms=None, fit_intercept=None, intercept_ridge=None
     ):
         self.arms = None if arms is None else list(range(arms) if isinstance(arms, int) else arms)
-        self.fit_intercept = fit_intercept
-        penalty = [ridge] * n_features + [intercept_ridge or ridge] * fit_intercept
+        self.fit_intercept = arms is not None if fit_intercept is None else fit_intercept
+        penalty = [ridge] * n_features + [intercept_ridge or ridge] * self.fit_intercept
         self.empty = Block.empty(np.array(penalty, dtype=float))
         self.models = [{} for _ in range(n_models)]
         self.reset()

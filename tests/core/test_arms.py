@@ -1,11 +1,14 @@
 """Labels, and arms that come and go."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from builders import (
     assert_estimates,
+    assert_same_future,
     assert_same_model,
     build,
     log,
@@ -195,3 +198,26 @@ def test_ten_thousand_arms_added_one_by_one(kind):
     policy.update_many(np.tile(x, (9999, 1)), np.full(9999, -50.0), others)
     policy.remove_arm("item 3")
     assert policy.arms[policy.probabilities(x).argmax()] == "item 7777"
+
+
+def test_a_policy_is_the_same_whether_or_not_it_chose_between_removals(kind, rng):
+    """Choosing closes the gaps that removed arms leave."""
+    lazy, eager = twins(trained(kind, 3, 400, arms=40))
+    labels = list(lazy.arms)
+    for step in range(120):
+        gone, x = labels.pop(rng.integers(len(labels))), rng.standard_normal(3)
+        if step % 4 != 3:
+            labels.append(f"new {step}" if step % 2 else gone)
+        X, played = rng.standard_normal((30, 3)), [labels[i % 7] for i in range(30)]
+        for policy in (lazy, eager):
+            policy.remove_arm(gone)
+            if step % 4 != 3:
+                policy.add_arm(labels[-1])
+            policy.update(x, 1.0, labels[step % 5])
+            policy.copy_arm(labels[0], labels[-1])
+            policy.update_many(X, X[:, 0], played)
+        eager.probabilities(x)
+        assert lazy.arms == tuple(labels)
+        assert_array_equal(lazy.arm_counts, eager.arm_counts)
+    assert pickle.dumps(lazy) == pickle.dumps(eager)
+    assert_same_future(lazy, eager)

@@ -124,8 +124,30 @@ def test_the_first_names_are_kept_and_saved(first_call, kind, frame, tmp_path):
     loaded.update_many(frame[ROTATED], frame["age"])
     policy.update_many(frame, frame["age"])
     assert_same_model(loaded, policy)
-    policy.reset()
+
+
+def test_names_are_fixed_only_once_there_is_a_row(kind, frame):
+    policy, typo = build(kind, 3, arms=2), {"agee": 1, "price": 2, "rating": 3}
+    policy.select(typo)
+    policy.decide(typo)
+    policy.select_many([typo])
+    policy.update(typo, 1.0, "gone", unknown="skip")
+    policy.update_many([typo], [1.0], ["gone"], unknown="skip")
+    assert policy.feature_names is None
+    policy.update(frame.iloc[0], 1.0, 0)
     assert policy.feature_names == NAMES
+    with pytest.raises(ValueError, match="agee"):
+        policy.select(typo)
+
+
+@pytest.mark.parametrize("given", [None, NAMES])
+def test_reset_keeps_only_the_names_that_were_given(given, frame):
+    policy = build("LinUCB", 3, feature_names=given)
+    policy.update_many(frame, np.ones(10))
+    for each in twins(policy):
+        assert each.feature_names == NAMES
+        each.reset()
+        assert each.feature_names == given
 
 
 def test_a_failed_call_fixes_no_names(frame):
@@ -160,7 +182,7 @@ def test_other_names_are_refused(form, alter, named, frame):
 
 
 def test_repeated_names_in_another_order_are_refused(frame):
-    policy = build("LinUCB", 3)
+    policy = trained("LinUCB", 3)
     policy.select(frame[["age", "age", "price"]])
     with pytest.raises(ValueError, match="repeated"):
         policy.select(frame[["price", "age", "age"]])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from builders import position, rounds, trained, trained_pair, twins, unchanged
+from builders import build, position, rounds, trained, trained_pair, twins, unchanged
 from chance import N_DRAWS, assert_frequencies, repeated
 from numpy.testing import assert_allclose
 from scipy.stats import kstest, multivariate_normal
@@ -140,3 +140,24 @@ def test_setting_the_exploration_equals_building_with_it(kind, name, value, arms
     assert choices != list(untouched.select_many(Xs))
     with unchanged(policy), pytest.raises(ValueError, match=name):
         setattr(policy, name, -1.0)
+
+
+@pytest.mark.parametrize("advance", [False, True])
+def test_errors_of_lints_estimates_are_independent_from_round_to_round(advance, arms):
+    policy, errors = build("LinTS", 2, arms=arms and 2, probability_draws=200), []
+    for length in np.linspace(1, 2, 400):  # untrained, so each arm's chance is a half
+        X = [length, 0] if arms else length * np.eye(2)
+        errors.append(policy.probabilities(X)[0] - 0.5)
+        if advance:
+            policy.select(X)
+    assert np.std(errors) == pytest.approx(0.5 / np.sqrt(200), rel=0.2)
+    assert abs(np.corrcoef(errors[1:], errors[:-1])[0, 1]) < 0.2
+
+
+def test_lints_reports_certainty_only_if_no_other_arm_has_a_chance():
+    policy, X = LinTS(1, alpha=1.0, probability_draws=99, seed=0), [[1.0], [-1.0]]
+    policy.update([1.0], 1.0, weight=1e4)
+    assert policy.decide(X) == (0, 0.995)
+    assert policy.decide(X, [True, False]) == policy.decide(X[:1]) == (0, 1.0)
+    policy.alpha = 0
+    assert policy.decide(X) == (0, 1.0)

@@ -156,7 +156,7 @@ def test_it_escapes_the_trap_when_one_process_learns_and_another_chooses(seed):
 
 
 def test_the_guide_is_ridge_regression_with_a_free_offset(arms, rng):
-    policy = build("GuardedLinUCB", 3, arms=arms, ridge=2.0)
+    policy = build("GuardedLinUCB", 3, arms=arms, ridge=2.0, fit_intercept=False)
     X, _, played = log(policy, rng, 200)
     rewards = 40 + mean_reward(X) + rng.uniform(-1, 1, 200)
     policy.update_many(X, rewards, played)

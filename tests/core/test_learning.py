@@ -161,3 +161,22 @@ def test_merging_data_beyond_double_precision_is_refused_or_leaves_a_model_that_
                 assert pickle.dumps(policy) == before
         assert np.isfinite(policy.estimate(X)).all()
         assert_same_model(*twins(policy), tolerance=0)
+
+
+def test_merge_can_keep_out_or_refuse_an_arm_that_was_removed(unstaged_kind, rng):
+    policy, shard = (build(unstaged_kind, 3, arms=["a", "gone", "b", "old"]) for _ in range(2))
+    rows = log(shard, rng, 100)
+    shard.update_many(*rows)
+    policy.remove_arm("gone")
+    with unchanged(policy), pytest.raises(KeyError, match="gone"):
+        policy.merge(shard, unknown="raise")
+    with pytest.raises(ValueError, match="unknown"):
+        policy.merge(shard, unknown="drop")
+
+    policy, expected = twins(policy)
+    expected.update_many(*rows, unknown="skip")
+    policy.merge(shard, unknown="skip")
+    assert_same_model(policy, expected)
+    shard.remove_arm("old")
+    policy.merge(shard)
+    assert policy.arms == ("a", "b", "old", "gone")

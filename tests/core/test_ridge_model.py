@@ -23,7 +23,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 pytestmark = pytest.mark.usefixtures("backend")
 
-INTERCEPTS = [{}, {"fit_intercept": True}, {"fit_intercept": True, "intercept_ridge": 0.01}]
+INTERCEPTS = [
+    {"fit_intercept": False},
+    {"fit_intercept": True},
+    {"fit_intercept": True, "intercept_ridge": 0.01},
+]
 
 
 @pytest.mark.parametrize("fit_intercept", [False, True])
@@ -62,7 +66,7 @@ def test_coefficients_and_intercept(unstaged_kind, arms, intercept):
     assert policy.coef.shape == theta[..., :6].shape
     assert_allclose(policy.coef, theta[..., :6], atol=1e-12)
     assert np.shape(policy.intercept) == theta.shape[:-1]
-    assert_allclose(policy.intercept, theta[..., 6] if intercept else 0, atol=1e-12)
+    assert_allclose(policy.intercept, theta[..., 6:].sum(axis=-1), atol=1e-12)
 
 
 def test_results_are_copies(scoring_kind, arms):
@@ -125,7 +129,7 @@ def test_scores(kind, arms, rng):
 
 
 def test_per_arm_is_the_shared_layout_on_block_vectors(rng):
-    per_arm, shared = build("LinUCB", 4, arms=3), build("LinUCB", 12)
+    per_arm, shared = build("LinUCB", 4, arms=3, fit_intercept=False), build("LinUCB", 12)
     X, rewards, played = log(per_arm, rng, 80)
     per_arm.update_many(X, rewards, played)
     blocks = [np.kron(np.eye(3)[arm], x) for x, arm in zip(X, played, strict=True)]
@@ -145,7 +149,8 @@ def test_reset_forgets_every_row(kind, arms, rng):
 
 @pytest.mark.parametrize("scale", [1e-20, 1e20])
 def test_scaling_features_and_ridge_together_changes_nothing(scale, arms, rng):
-    plain, scaled = build("LinUCB", 20, arms=arms), build("LinUCB", 20, arms=arms, ridge=scale**2)
+    plain = build("LinUCB", 20, arms=arms)
+    scaled = build("LinUCB", 20, arms=arms, ridge=scale**2, intercept_ridge=1.0)
     X, rewards, played = log(plain, rng, 900)
     plain.update_many(X, rewards, played)
     scaled.update_many(X * scale, rewards, played)

@@ -205,7 +205,7 @@ def test_a_slightly_wider_row_is_found_among_rows_of_equal_width(d, rng):
 
 @pytest.mark.parametrize("d", [SKETCHED, 90])
 def test_a_slightly_wider_arm_is_found_among_arms_of_equal_width(d, rng):
-    policy, X = build("LinUCB", d, arms=12), 100 * skewed(rng, (300, d))
+    policy, X = build("LinUCB", d, arms=12, fit_intercept=False), 100 * skewed(rng, (300, d))
     for arm in policy.arms:
         policy.update_many((1 - 1e-8 * (arm == 7)) * X, np.zeros(300), [arm] * 300)
     assert {policy.select(x) for x in skewed(rng, (300, d))} == {7}

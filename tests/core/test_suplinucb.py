@@ -97,8 +97,8 @@ def test_a_log_of_another_policy_is_stored_by_the_same_rule(arms, rng):
         ({"horizon": 4 * 4**5}, 4, 5),
         ({"horizon": 100_000}, 4, 8),
         ({"horizon": 100_000, "stage_ratio": 10.0}, 4, 3),
-        ({"horizon": 1000, "arms": 10}, 40, 3),
-        ({"horizon": 1000, "arms": 10, "fit_intercept": True}, 50, 3),
+        ({"horizon": 1000, "arms": 10, "fit_intercept": False}, 40, 3),
+        ({"horizon": 1000, "arms": 10}, 50, 3),
     ],
 )
 def test_number_of_stages_and_floor(options, dimension, n_stages):

@@ -34,7 +34,9 @@ def test_a_cold_policy_spreads_over_different_unit_rows(kind, d, rng):
 
 
 def test_zero_rows_tie(kind, arms):
-    assert_uniform(trained(kind, 18, arms=arms), np.zeros(18 if arms else (5, 18)), 5)
+    assert_uniform(
+        trained(kind, 18, arms=arms, fit_intercept=False), np.zeros(18 if arms else (5, 18)), 5
+    )
 
 
 def ill_conditioned(rng, shape):

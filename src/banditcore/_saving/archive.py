@@ -5,12 +5,7 @@ import io
 import json
 import math
 import os
-import secrets
-import shutil
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -34,45 +29,21 @@ def _seal_of(file: IO[bytes], size: int) -> bytes:
     return digest.hexdigest().encode()
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A new file that takes the place of `path` once it is whole and on the disk."""
-    if path.exists() and not path.is_file():
-        raise (IsADirectoryError if path.is_dir() else OSError)(f"{path} is not a regular file")
-    draft = path.with_name(f".banditcore-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("x+b") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    if os.name == "posix":  # the new name is durable only once its folder is
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
 def encode(header: Header) -> bytes:
     """Not with escapes, which would join two lone surrogates into another label."""
     return json.dumps(header, ensure_ascii=False).encode(errors="surrogatepass")
 
 
-def write(path: str | os.PathLike[str], header: Header, arrays: Arrays) -> None:
-    with _replacing(Path(path).resolve()) as file:
-        # A bare ZipInfo has a fixed date, so equal policies give equal files.
-        with zipfile.ZipFile(file, "w") as archive:
-            archive.comment = bytes(_SEAL_LENGTH)
-            archive.writestr(zipfile.ZipInfo(_HEADER), encode(header))
-            for name, array in arrays.items():
-                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                    npy.write_array(member, array, version=(1, 0), allow_pickle=False)
-        file.write(_seal_of(file, file.seek(0, os.SEEK_END)))
+def write(file: IO[bytes], header: Header, arrays: Arrays) -> None:
+    """The file is empty, and can also be read."""
+    # A bare ZipInfo has a fixed date, so equal policies give equal files.
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.comment = bytes(_SEAL_LENGTH)
+        archive.writestr(zipfile.ZipInfo(_HEADER), encode(header))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                npy.write_array(member, array, version=(1, 0), allow_pickle=False)
+    file.write(_seal_of(file, file.seek(0, os.SEEK_END)))
 
 
 def _parse_array(data: bytes) -> NDArray[Any]:

@@ -3,9 +3,7 @@
 import copy
 import json
 import math
-import os
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypedDict
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,37 +12,13 @@ from banditcore import _core, _runtime
 from banditcore._inputs import columns, parameters
 from banditcore._inputs.labels import Label
 from banditcore._inputs.numbers import Floats
-from banditcore._saving import archive, migrations, state
-
-FORMAT_VERSION = 2
-
-Arms = int | Iterable[Label] | None
-Seed = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
+from banditcore._saving import archive, files
+from banditcore.policies import persistence
+from banditcore.policies.options import Arms, Options, Seed, read_names, read_options
 
 _SETTINGS = (  # noqa: SIM905
     "alpha epsilon gamma gamma_scale noise theta_norm delta horizon stage_ratio patience"
 ).split()
-
-
-class Options(TypedDict, total=False):
-    """Keyword arguments that every policy takes.
-
-    Attributes
-    ----------
-    fit_intercept : bool, default False
-        Append a constant 1 to the features, so each model learns a level of its own.
-    intercept_ridge : float, optional
-        The intercept's ridge, if it is to differ from `ridge`.
-    ties : {"random", "first"}, default "random"
-        Whether a tie is broken uniformly or goes to the first arm.
-    feature_names : sequence of str, optional
-        The columns' names, in order. By default, the first names that the policy is given.
-    """
-
-    fit_intercept: bool
-    intercept_ridge: float | None
-    ties: Literal["random", "first"]
-    feature_names: Iterable[str | int] | None
 
 
 class Decision(NamedTuple):
@@ -70,7 +44,8 @@ class Policy(_core.Engine):
     arms : int or iterable of labels, optional
         Strings or integers. A number n stands for 0 to n - 1.
     seed : int, SeedSequence or Generator, optional
-        For ties and random choices.
+        For ties and random choices. A policy with a seed resumes its stream when it is loaded,
+        unpickled, copied or forked. One without takes fresh entropy then.
     **options
         See `Options`.
     """
@@ -78,7 +53,6 @@ class Policy(_core.Engine):
     __slots__ = ("_blocks_at_birth", "_parameters", "_ridges")
 
     _rule: ClassVar[str]
-    _classes: ClassVar[dict[str, type["Policy"]]] = {}
     _parameters: dict[str, Any]
     _ridges: tuple[float, float]
     _blocks_at_birth: int
@@ -87,7 +61,7 @@ class Policy(_core.Engine):
         super().__init_subclass__(**kwargs)
         if rule:  # the C core has a rule of the same name
             cls._rule = cls.__name__
-            cls._classes[cls._rule] = cls
+            persistence.CLASSES[cls._rule] = cls
 
     def __init__(
         self,
@@ -98,16 +72,10 @@ class Policy(_core.Engine):
         ridge: float,
         options: Options,
     ) -> None:
-        if unknown := sorted(options.keys() - Options.__optional_keys__):
-            raise TypeError(f"{type(self).__name__} has no argument {unknown[0]!r}")
+        common = read_options(options, type(self).__name__, per_arm=arms is not None)
         n_features = parameters.whole(n_features, "n_features", high=columns.MAX_FEATURES)
-        intercept = parameters.switch(options.get("fit_intercept", False), "fit_intercept")
-        ties = parameters.one_of(options.get("ties", "random"), "ties", ("random", "first"))
-        intercept_ridge = options.get("intercept_ridge")
-        if intercept_ridge is not None:
-            intercept_ridge = parameters.ridge(intercept_ridge, "intercept_ridge")
-        ridges = ridge, intercept_ridge if intercept and intercept_ridge else ridge
-        names = _read_names(options.get("feature_names"), n_features)
+        intercept = common["fit_intercept"]
+        ridges = ridge, (intercept and common["intercept_ridge"]) or ridge
         arm_labels = None if arms is None else parameters.arms(arms, n_features + intercept)
         n_blocks = getattr(self, "_blocks_at_birth", 1 if arm_labels is None else len(arm_labels))
 
@@ -116,15 +84,17 @@ class Policy(_core.Engine):
             _runtime.backend(),
             n_features,
             arm_labels,
+            read_names(options.get("feature_names"), n_features),
             intercept,
             *ridges,
             self._thresholds(own, n_blocks * (n_features + intercept)),
             parameters.bit_generator(seed),
-            ties == "first",
+            seed is not None,
+            common["ties"] == "first",
         )
-        self._names, self._ridges, self._blocks_at_birth = names, ridges, n_blocks
+        self._ridges, self._blocks_at_birth = ridges, n_blocks
         self._parameters = {"n_features": n_features}
-        self._set(**own, fit_intercept=intercept, intercept_ridge=intercept_ridge, ties=ties)
+        self._set(**own, **common)
 
     @staticmethod
     def _thresholds(own: dict[str, Any], dimension: int) -> list[float]:
@@ -154,32 +124,32 @@ class Policy(_core.Engine):
 
     @property
     def feature_names(self) -> tuple[str | int, ...] | None:
-        """The columns' names, once the policy has been given any."""
-        with self._lock:
-            return self._names
+        """The columns' names, once the policy has been given any or has learnt them."""
+        with self._committed:
+            return self._names()[1]
 
     @property
     def backend(self) -> str:
         """The back end that this policy runs on."""
-        with self._lock:
+        with self._committed:
             return self._backend()
 
     @property
     def arms(self) -> tuple[Any, ...] | None:
         """The labels, in the order of masks and per-arm results. None when shared."""
-        with self._lock:
+        with self._committed:
             return self._labels()
 
     @property
     def n_updates(self) -> int:
         """The rows that the policy has been taught, but for skipped ones and those of no weight."""
-        with self._lock:
+        with self._committed:
             return int(self._tally()[_core.TALLY_UPDATES])
 
     @property
     def arm_counts(self) -> NDArray[np.int64]:
         """The rows in each arm's model, or in the one shared model."""
-        with self._lock:
+        with self._committed:
             return self._rows(0)
 
     def select_many(self, Xs: Any, available: Any = None) -> NDArray[Any]:
@@ -252,36 +222,33 @@ class Policy(_core.Engine):
         self._copy_arm(source, target)
 
     def reset(self) -> None:
-        """Forget every row. The arms, the column names and the random state stay."""
+        """Forget every row, and column names that were learnt from them.
+
+        The arms, names that were given as `feature_names`, and the random state stay.
+        """
         self._reset()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the policy to exactly this path, for `load`.
+    def reseed(self, seed: Seed = None) -> None:
+        """Start the random stream that a new policy with this `seed` would have.
 
-        If the process is killed or the disk is full, a file that was there stays whole.
+        With no seed, the policy takes fresh entropy now, and so does every later copy of it.
         """
-        archive.write(path, *self._snapshot())
-
-    def _snapshot(self) -> tuple[archive.Header, archive.Arrays]:
+        state = parameters.bit_generator(seed).state
         with self._lock:
-            header = {
-                "version": FORMAT_VERSION,
-                "policy": self._rule,
-                "parameters": self._parameters,
-                "arms": self._labels(),
-                "blocks_at_birth": self._blocks_at_birth,
-                "feature_names": self._names,
-                "random_state": self._bit_generator.state,
-            }
-            return header, state.export_arrays(self)
+            self._set_random_state(state, seeded=seed is not None)
 
-    def _copy_to(self, backend: str) -> Self:
-        with _runtime.use_backend(backend):
-            twin: Self = _restore(*self._snapshot(), type(self))
-        return twin
+    def save(self, path: files.PathOrFile) -> None:
+        """Write the policy to exactly this path, or to a binary file object, for `load`.
+
+        If the process is killed or the disk is full, a file that was at the path stays whole. From
+        a signal handler, it saves the policy as it was before the call that was interrupted.
+        """
+        header, arrays = persistence.snapshot(self)
+        with files.writing(path) as file:
+            archive.write(file, header, arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        header, arrays = self._snapshot()
+        header, arrays = persistence.snapshot(self)
         extras = getattr(self, "__dict__", None)  # of a user's subclass
         return _unpickle, (type(self), archive.encode(header), arrays), extras
 
@@ -289,69 +256,13 @@ class Policy(_core.Engine):
         return copy.deepcopy(self)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = memo[id(self)] = self._copy_to(self.backend)
+        twin: Self = persistence.copy_to(self, self.backend)
+        memo[id(self)] = twin
         if hasattr(self, "__dict__"):
             vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
 
-def _read_names(names: Iterable[str | int] | None, n_features: int) -> columns.Names | None:
-    if names is None:
-        return None
-    if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
-        raise TypeError(f"feature_names must be a list of names, not {names!r:.60}")
-    names = columns.as_names(names)
-    if len(names) != n_features:
-        raise ValueError(f"feature_names has {len(names)} names for {n_features} features")
-    return names
-
-
-def _restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> Any:
-    version = parameters.whole(header["version"], "its format version")
-    if version > FORMAT_VERSION:
-        raise ValueError(
-            f"its format version is {version}, newer than {FORMAT_VERSION}: upgrade banditcore"
-        )
-    if version == 1:
-        header, arrays = migrations.from_version_1(header, arrays)
-    if not isinstance(header["arms"], list | tuple | None):
-        raise ValueError("its arms are not a list")
-    saved_class: Any = Policy._classes[header["policy"]]
-    policy = saved_class.__new__(cls or saved_class)
-    policy._blocks_at_birth = parameters.whole(
-        header["blocks_at_birth"], "blocks_at_birth", 0, _core.MAX_ARMS
-    )
-    saved_class.__init__(
-        policy,
-        **header["parameters"],
-        arms=header["arms"],
-        feature_names=header["feature_names"],
-        seed=0,
-    )
-    policy._bit_generator.state = header["random_state"]
-    if policy._bit_generator.state["state"]["inc"] % 2 == 0:  # such a stream can be all zeros
-        raise ValueError("its random state is not one that PCG64 can reach")
-    state.import_arrays(policy, arrays, min(policy._ridges))
-    return policy
-
-
 def _unpickle(cls: type[Policy], header: bytes, arrays: archive.Arrays) -> Any:
-    return _restore(json.loads(header), arrays, cls)
-
-
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read a policy that `save` wrote. No code in the file is run.
-
-    Raises
-    ------
-    ValueError
-        If the file is truncated, altered, of a newer format or past a limit of size.
-    """
-    with open(path, "rb") as file:
-        try:
-            return _restore(*archive.read(file))
-        except MemoryError:
-            raise
-        except Exception as error:  # zipfile, json and NumPy each have their own ways to refuse
-            reason = error if isinstance(error, ValueError) else f"it is malformed ({error!r})"
-            raise ValueError(f"cannot load {os.fspath(path)}: {reason}") from error
+    """Pickles name this function, so it cannot move."""
+    return persistence.restore(json.loads(header), arrays, cls)

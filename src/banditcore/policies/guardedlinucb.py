@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from banditcore._core import TALLY_OFFSET, TALLY_ORIGIN
 from banditcore._inputs import parameters
 from banditcore._inputs.numbers import Floats
-from banditcore.policies.base import Arms, Options, Seed
+from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.scoring import ScoringPolicy
 from banditcore.policies.staged import StagedPolicy, falling_thresholds, ladder_parameters
 
@@ -82,7 +82,7 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
     @property
     def offset(self) -> float:
         """The level that all arms share: a mean is `offset + coef @ x + intercept`."""
-        with self._lock:
+        with self._committed:
             return float(self._tally()[[TALLY_ORIGIN, TALLY_OFFSET]].sum())
 
     def _coefs(self) -> Floats:

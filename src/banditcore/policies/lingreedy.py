@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from banditcore._inputs import parameters
-from banditcore.policies.base import Arms, Options, Seed
+from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.unstaged import UnstagedPolicy
 
 

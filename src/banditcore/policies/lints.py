@@ -4,7 +4,7 @@ from typing import Unpack
 
 from banditcore._inputs import parameters
 from banditcore._inputs.numbers import Floats
-from banditcore.policies.base import Arms, Options, Seed
+from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.unstaged import UnstagedPolicy
 
 
@@ -54,7 +54,7 @@ class LinTS(UnstagedPolicy, rule=True):
     @property
     def alpha(self) -> float:
         """The scale of the draws now. Set a number to fix it, or None to follow the rewards."""
-        with self._lock:
+        with self._committed:
             return self._alpha()
 
     @alpha.setter

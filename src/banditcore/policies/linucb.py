@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from banditcore._inputs import parameters
-from banditcore.policies.base import Arms, Options, Seed
+from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.unstaged import UnstagedPolicy
 
 
@@ -38,7 +38,7 @@ class LinUCB(UnstagedPolicy, rule=True):
     @property
     def alpha(self) -> float:
         """What multiplies the width now. Set a number to fix it, or None to follow the rewards."""
-        with self._lock:
+        with self._committed:
             return self._alpha()
 
     @alpha.setter

@@ -56,13 +56,13 @@ class ScoringPolicy(Policy):
     @property
     def coef(self) -> Floats:
         """A copy of the coefficients, of shape (n_features,) or (arms, n_features)."""
-        with self._lock:
+        with self._committed:
             return self._split(self._coefs())[0]
 
     @property
     def intercept(self) -> float | Floats:
         """The intercept, or each arm's. Zero without `fit_intercept`."""
-        with self._lock:
+        with self._committed:
             return self._split(self._coefs())[1]
 
     def _all_coefs(self) -> Floats:

@@ -1,13 +1,17 @@
 """Policies with a ladder of stages."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from banditcore._inputs import parameters
 from banditcore._inputs.numbers import Floats
-from banditcore.policies.base import Policy
+
+if TYPE_CHECKING:  # whatever has the mixin is a Policy
+    from banditcore.policies.base import Policy as _Host
+else:
+    _Host = object
 
 MAX_STAGES = 1024
 
@@ -52,8 +56,8 @@ def falling_thresholds(stage_ratio: float, n_stages: int) -> list[float]:
     return [stage_ratio**-stage for stage in range(1, n_stages + 1)]
 
 
-class StagedPolicy(Policy):
-    """The base of `SupLinUCB` and `GuardedLinUCB`."""
+class StagedPolicy(_Host):
+    """A mixin for the policies that have stages: `SupLinUCB` and `GuardedLinUCB`."""
 
     __slots__ = ()
 
@@ -62,13 +66,13 @@ class StagedPolicy(Policy):
     @property
     def n_stages(self) -> int:
         """The number of stages, which is fixed when the policy is built."""
-        with self._lock:
+        with self._committed:
             return len(self._stage_models())
 
     @property
     def stage_counts(self) -> NDArray[np.int64]:
         """The rows stored in each stage."""
-        with self._lock:
+        with self._committed:
             return np.array([self._rows(model).sum() for model in self._stage_models()], np.int64)
 
     def _stage_models(self) -> range:

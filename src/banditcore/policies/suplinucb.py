@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditcore._inputs import parameters
-from banditcore.policies.base import Arms, Options, Seed
+from banditcore.policies.base import Policy
+from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.staged import StagedPolicy, falling_thresholds, ladder_parameters
 
 
-class SupLinUCB(StagedPolicy, rule=True):
+class SupLinUCB(StagedPolicy, Policy, rule=True):
     """Keeps its regret bound when rewards are not quite linear, without being told how far off.
 
     It is safe, and slow to learn. The steps that `explain` reports are "exploit" (every width is
@@ -92,5 +93,5 @@ class SupLinUCB(StagedPolicy, rule=True):
     @property
     def arm_counts(self) -> NDArray[np.int64]:
         """The rows of each arm that the stages have stored."""
-        with self._lock:
+        with self._committed:
             return np.asarray(sum(self._rows(model) for model in self._stage_models()))

@@ -1,8 +1,9 @@
 """Policies whose whole state is one ridge model, which can be reweighted and added up."""
 
-from typing import Self
+from typing import Literal, Self
 
 from banditcore._inputs import parameters
+from banditcore.policies import persistence
 from banditcore.policies.scoring import ScoringPolicy
 
 
@@ -20,12 +21,19 @@ class UnstagedPolicy(ScoringPolicy):
         if factor < 1:
             self._forget(factor)
 
-    def merge(self, other: Self) -> None:
+    def merge(self, other: Self, *, unknown: Literal["add", "skip", "raise"] = "add") -> None:
         """Add the rows of a policy that was trained on other data. The ridge counts once.
 
-        The two must agree in class, layout, features and ridge. Arms are matched by label, and
-        those that only `other` has are added. `other` does not change.
+        The two must agree in class, layout, features and ridge. Arms are matched by label.
+        `other` does not change.
+
+        Parameters
+        ----------
+        other : policy
+        unknown : {"add", "skip", "raise"}
+            What to do with arms that only `other` has. "skip" keeps out an arm that was removed.
         """
+        choice = parameters.one_of(unknown, "unknown", ("add", "skip", "raise"))
         if not isinstance(other, UnstagedPolicy) or other._rule != self._rule:
             raise TypeError(f"other must be a {self._rule}, not a {type(other).__name__}")
         if other is self:
@@ -35,8 +43,8 @@ class UnstagedPolicy(ScoringPolicy):
             if theirs[name] != own:
                 raise ValueError(f"other has {name} {theirs[name]}, but this policy has {own}")
         if other.backend != self.backend:  # each has its own layout in memory
-            other = other._copy_to(self.backend)
-        self._merge(other)
+            other = persistence.copy_to(other, self.backend)
+        self._merge(other, choice)
 
     def _model_terms(self) -> dict[str, object]:
         return {

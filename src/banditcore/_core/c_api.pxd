@@ -1,4 +1,4 @@
-# What the seam uses of csrc/. The headers document it.
+# What the binding uses of csrc/. The headers document it.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from numpy.random cimport bitgen_t
@@ -118,7 +118,7 @@ cdef extern from "policy/policy.h" nogil:
         bc_settings settings
         bc_shape widest
         bc_ridge* models
-        size_t n_models
+        size_t n_models, n_gaps
         bc_ladder ladder
         double* tally
         size_t n_tally
@@ -142,6 +142,7 @@ cdef extern from "policy/policy.h" nogil:
         double* values
         double* widths
 
+    size_t bc_policy_n_blocks(const bc_policy* policy)
     bc_status bc_policy_init(bc_policy* policy, const bc_rule* rule, bc_shape shape,
                              size_t n_blocks, const double* thresholds, size_t n_stages)
     ctypedef struct bc_bonus:
@@ -155,6 +156,7 @@ cdef extern from "policy/policy.h" nogil:
     bc_status bc_policy_copy_arm(bc_policy* policy, size_t source, size_t target)
     void bc_policy_begin(bc_policy* policy)
     void bc_policy_finish(bc_policy* policy, bint keep_changes)
+    void bc_policy_swap_journal(bc_policy* policy)
     bc_status bc_policy_update(bc_policy* policy, const double* x, bc_index block, double reward,
                                double weight)
     bc_status bc_policy_update_many(bc_policy* policy, const bc_table* table, size_t* bad_row)
@@ -165,3 +167,9 @@ cdef extern from "policy/policy.h" nogil:
                                 const uint8_t* mask, const bc_trace* trace)
     bc_status bc_policy_draw_coef(bc_policy* policy, double* coef)
     bc_status bc_policy_answer(bc_policy* policy, const bc_batch* batch, size_t* bad_round)
+
+
+cdef inline int check_memory(bc_status status) except -1:
+    if status == BC_NO_MEMORY:
+        raise MemoryError("not enough memory; the policy is unchanged")
+    return 0

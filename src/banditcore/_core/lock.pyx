@@ -1,4 +1,4 @@
-# A policy's lock, which is free for short calls and safe across fork.
+"""A policy's lock, which is free for short calls and safe across fork."""
 
 cimport cython
 from cpython.pythread cimport PyThread_get_thread_ident
@@ -10,14 +10,6 @@ import weakref
 
 @cython.final
 cdef class Lock:
-    """A call that keeps the GIL and runs no Python code is atomic already: it only has to `wait`
-    for the holder, if there is one. Every other call holds the lock."""
-
-    cdef long holder  # a thread, or 0
-    cdef object gate
-    cdef object turnstile  # held while waiting, so that a busy thread cannot jump the queue
-    cdef object __weakref__
-
     def __cinit__(self):
         self.renew()
         with registering:
@@ -25,31 +17,28 @@ cdef class Lock:
 
     cdef renew(self):
         self.gate = threading.Lock()
-        self.turnstile = threading.Lock()
+        self.turnstile = threading.RLock()  # a signal handler may interrupt the wait, and wait too
+
+    cdef bint is_held_here(self) noexcept:
+        return self.holder == PyThread_get_thread_ident()
 
     cdef int acquire(self) except -1:
-        cdef long thread = PyThread_get_thread_ident()
-        if self.holder == thread:
+        if self.is_held_here():
             raise RuntimeError(
-                "the policy was called from inside one of its own calls, as by a signal handler"
+                "the policy was called from inside one of its own calls, as by a signal handler, "
+                "where it can only be saved, copied or inspected"
             )
         self.turnstile.acquire()
         try:
             self.gate.acquire()
         finally:
             self.turnstile.release()
-        self.holder = thread
+        self.holder = PyThread_get_thread_ident()
         return 0
 
     cdef int release(self) except -1:
         self.holder = 0
         self.gate.release()
-        return 0
-
-    cdef inline int wait(self) except -1:
-        if self.holder:
-            self.acquire()
-            self.release()
         return 0
 
     def __enter__(self):
@@ -69,7 +58,7 @@ def _before_fork():
     cdef Lock lock
     registering.acquire()
     for lock in sorted(every_lock, key=id):  # the order in which a merge takes its two
-        if lock.holder != PyThread_get_thread_ident():
+        if not lock.is_held_here():
             lock.acquire()
             held_for_fork.append(lock)
 

@@ -1,6 +1,24 @@
-# The calls that ask a policy about rounds. One that fails leaves the policy as it was.
+"""The calls that ask a policy about rounds. One that fails leaves the policy as it was."""
 
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
+
+from banditcore._core cimport c_api as c
+from banditcore._core.arrays cimport bytes_of, doubles, extent, is_mask, is_ready, new_array
+from banditcore._core.c_api cimport bc_trace, check_memory
+from banditcore._core.costs cimport CHUNK, LONG_CALL, slice_length
+from banditcore._core.handle cimport check_built
+from banditcore._core.learner cimport Learner
+from banditcore._core.lock cimport wait_for
+from banditcore._core.rounds cimport (
+    MANY_ROUNDS, ONE_OR_MANY, ONE_ROUND, Rounds, Span, is_one_round, open_rounds,
+)
+
+import numpy as np
+
+cnp.import_array()
 
 ctypedef object (*Asker)(Engine engine, Rounds rounds, Py_ssize_t depth)
 
@@ -9,16 +27,17 @@ cdef class Engine(Learner):
     def select(self, X, available=None):
         """Return the index of a row of X or, with a model for each arm, a label for context X."""
         cdef Py_ssize_t n_arms
-        cdef bc_index arm
+        cdef c.bc_index arm
         if is_ready(X) and is_one_round(self, X):
-            self.lock.wait()
+            wait_for(self.lock)
             n_arms = extent(X, 0) if self.labelled is None else len(self.labelled.labels)
             if (
-                0 < bc_round_cost(&self.policy, n_arms) < LONG_CALL
+                0 < c.bc_round_cost(&self.policy, n_arms) < LONG_CALL
+                and not self.policy.n_gaps
                 and (available is None or is_mask(available, n_arms))
-                and bc_policy_select(&self.policy, doubles(X), n_arms,
-                                     NULL if available is None else bytes_of(available),
-                                     &arm) == BC_OK
+                and c.bc_policy_select(&self.policy, doubles(X), n_arms,
+                                       NULL if available is None else bytes_of(available),
+                                       &arm) == c.BC_OK
             ):
                 return self.label(arm)
         return self.ask(choose, X, available, ONE_ROUND)  # which also explains a failure
@@ -33,10 +52,10 @@ cdef class Engine(Learner):
         return self.ask(rank, X, None, MANY_ROUNDS, k)
 
     def _means(self, X):
-        return self.ask(values, X, None, ONE_OR_MANY, BC_MEANS)
+        return self.ask(values, X, None, ONE_OR_MANY, c.BC_MEANS)
 
     def _scores(self, X):
-        return self.ask(values, X, None, ONE_OR_MANY, BC_SCORES)
+        return self.ask(values, X, None, ONE_OR_MANY, c.BC_SCORES)
 
     def _estimate(self, X):
         return self.ask(estimate, X, None, ONE_OR_MANY)
@@ -52,9 +71,10 @@ cdef class Engine(Learner):
 
     def _draw_coefs(self):
         with self._lock:
+            self.close_gaps()
             model = self.policy.models
             coefs = new_array(model.n_blocks, model.shape.dim, cnp.NPY_DOUBLE)
-            check_memory(bc_policy_draw_coef(&self.policy, doubles(coefs)))
+            check_memory(c.bc_policy_draw_coef(&self.policy, doubles(coefs)))
         return coefs
 
     cdef inline label(self, Py_ssize_t arm):
@@ -65,30 +85,31 @@ cdef class Engine(Learner):
 
     cdef ask(self, Asker asker, X, available, Span span, Py_ssize_t depth=1):
         cdef bint done = False
-        random_state = None
-        self.begin()
+        check_built(self)
+        self.lock.acquire()
         try:
-            rounds = Rounds.open(self, X, available, span)
+            self.close_gaps()
+            self.begin()
+            rounds = open_rounds(self, X, available, span)
             if rounds.count > 1:  # one round can only fail before it draws
-                random_state = self._bit_generator.state
+                self.stream.mark()
             answer = asker(self, rounds, depth)
             done = True
             return answer
         finally:
-            if not done and random_state is not None:
-                self._bit_generator.state = random_state
             self.finish(done)
+            self.lock.release()
 
-    cdef int answer(self, Rounds rounds, bc_batch whole) except -1:
+    cdef int answer(self, Rounds rounds, c.bc_batch whole) except -1:
         """Fills the outputs of `whole`, a slice of the rounds at a time."""
-        cdef double cost = bc_round_cost(&self.policy, rounds.n_arms)
-        if whole.question == BC_CHANCES:
+        cdef double cost = c.bc_round_cost(&self.policy, rounds.n_arms)
+        if whole.question == c.BC_CHANCES:
             cost *= whole.depth
         cdef Py_ssize_t first = 0, count, length = slice_length(cost)
         if rounds.rows.source is not None:
             length = min(length, 1 + CHUNK // cnp.PyArray_SIZE(rounds.rows.array))
-        cdef bc_batch part = whole
-        cdef bc_status status
+        cdef c.bc_batch part = whole
+        cdef c.bc_status status
         cdef size_t bad = 0
         part.n_arms, part.mask_stride = rounds.n_arms, rounds.mask_stride()
         while first < rounds.count:
@@ -101,10 +122,10 @@ cdef class Engine(Learner):
             if whole.widths:
                 part.widths = whole.widths + first * rounds.n_arms
             if cost * count < LONG_CALL:
-                status = bc_policy_answer(&self.policy, &part, &bad)
+                status = c.bc_policy_answer(&self.policy, &part, &bad)
             else:
                 with nogil:
-                    status = bc_policy_answer(&self.policy, &part, &bad)
+                    status = c.bc_policy_answer(&self.policy, &part, &bad)
             rounds.check(status, first + bad)
             if rounds.count > 1:
                 PyErr_CheckSignals()
@@ -112,9 +133,9 @@ cdef class Engine(Learner):
         return 0
 
 
-cdef bc_batch batch_for(bc_question question, Py_ssize_t depth, arms=None, values=None,
-                        widths=None) noexcept:
-    cdef bc_batch batch
+cdef c.bc_batch batch_for(c.bc_question question, Py_ssize_t depth, arms=None, values=None,
+                          widths=None) noexcept:
+    cdef c.bc_batch batch
     memset(&batch, 0, sizeof(batch))
     batch.question, batch.depth = question, depth
     if arms is not None:
@@ -128,7 +149,7 @@ cdef bc_batch batch_for(bc_question question, Py_ssize_t depth, arms=None, value
 
 cdef Py_ssize_t chosen_index(Engine engine, Rounds rounds) except -1:
     cdef int64_t arm = 0
-    batch = batch_for(BC_SELECT, 1)
+    batch = batch_for(c.BC_SELECT, 1)
     batch.arms = &arm
     engine.answer(rounds, batch)
     return arm
@@ -140,49 +161,55 @@ cdef choose(Engine engine, Rounds rounds, Py_ssize_t _):
 
 cdef choose_each(Engine engine, Rounds rounds, Py_ssize_t _):
     arms = rounds.new_answers(-1, cnp.NPY_INT64)
-    engine.answer(rounds, batch_for(BC_SELECT, 1, arms))
+    engine.answer(rounds, batch_for(c.BC_SELECT, 1, arms))
     return engine.labels_of(arms)
 
 
 cdef rank(Engine engine, Rounds rounds, Py_ssize_t k):
     k = min(k, rounds.n_arms)
     arms = rounds.new_answers(k, cnp.NPY_INT64)
-    engine.answer(rounds, batch_for(BC_RANK, k, arms))
+    engine.answer(rounds, batch_for(c.BC_RANK, k, arms))
     return engine.labels_of(arms if rounds.mask is None else arms[arms >= 0])
 
 
 cdef values(Engine engine, Rounds rounds, Py_ssize_t question):
     answers = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
-    engine.answer(rounds, batch_for(<bc_question>question, 1, None, answers))
+    engine.answer(rounds, batch_for(<c.bc_question>question, 1, None, answers))
     return answers
 
 
 cdef estimate(Engine engine, Rounds rounds, Py_ssize_t _):
     mean = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
     width = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
-    engine.answer(rounds, batch_for(BC_ESTIMATES, 1, None, mean, width))
+    engine.answer(rounds, batch_for(c.BC_ESTIMATES, 1, None, mean, width))
     return mean, width
 
 
 cdef chances(Engine engine, Rounds rounds, Py_ssize_t draws):
-    """Exact if draws is 0. Otherwise estimated, from a stream that the policy will never reach."""
+    """Exact if draws is 0. Otherwise estimated, from draws that are this round's own."""
     chance = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
     memset(doubles(chance), 0, rounds.n_arms * sizeof(double))
     if draws == 0:
-        engine.answer(rounds, batch_for(BC_CHANCES, 1, None, chance))
+        engine.answer(rounds, batch_for(c.BC_CHANCES, 1, None, chance))
         return chance
 
-    cdef Py_ssize_t length = slice_length(bc_round_cost(&engine.policy, rounds.n_arms + 8))
+    cdef Py_ssize_t length = slice_length(c.bc_round_cost(&engine.policy, rounds.n_arms + 8))
     length = max(length, 64)  # each slice starts by taking every width
-    side_stream = engine._bit_generator.jumped()
-    engine.policy.random.generator = generator_of(side_stream)
+    branch = engine.stream.branch(rounds.rows.array + 0.0)  # in which -0.0 is 0.0
+    engine.policy.random.generator = branch.generator()
     try:
         for first in range(0, draws, length):
-            engine.answer(rounds, batch_for(BC_CHANCES, min(length, draws - first), None, chance))
+            engine.answer(rounds, batch_for(c.BC_CHANCES, min(length, draws - first), None, chance))
             PyErr_CheckSignals()
     finally:
-        engine.policy.random.generator = generator_of(engine._bit_generator)
+        engine.policy.random.generator = engine.stream.generator()
     return chance / draws
+
+
+cdef bint has_rivals(Engine engine, Rounds rounds) except -1:
+    """Whether a draw of coefficients could choose among several arms."""
+    n_offered = rounds.n_arms if rounds.mask is None else np.count_nonzero(rounds.mask)
+    return n_offered > 1 and engine.policy.settings.alpha != 0
 
 
 cdef decide(Engine engine, Rounds rounds, Py_ssize_t draws):
@@ -190,17 +217,24 @@ cdef decide(Engine engine, Rounds rounds, Py_ssize_t draws):
     cdef Py_ssize_t arm = chosen_index(engine, rounds)
     cdef double probability = doubles(chance)[arm]
     if draws:  # the real draw counts too, so an estimate is never 0
-        probability = (probability * draws + 1) / (draws + 1)
+        probability = min(1.0, (probability * draws + 1) / (draws + 1))
+        if has_rivals(engine, rounds):  # nor 1, which would tell a log that they had no chance
+            probability = min(probability, (draws + 0.5) / (draws + 1))
     return engine.label(arm), probability
 
 
-cdef void note_step(void* steps, size_t stage, const bc_view* view, const char* step) noexcept with gil:
+cdef copy_of(const void* data, cnp.npy_intp length, int dtype):
+    return cnp.PyArray_SimpleNewFromData(1, &length, dtype, <void*>data).copy()
+
+
+cdef void note_step(void* steps, size_t stage, const c.bc_view* view,
+                    const char* step) noexcept with gil:
     try:
         entry = (
             stage,
-            np.array(<const bc_index[:view.count]>view.arms, np.int64),
-            np.array(<double[:view.count]>view.mean),
-            np.array(<double[:view.count]>view.width),
+            copy_of(view.arms, view.count, cnp.NPY_INT32).astype(np.int64),
+            copy_of(view.mean, view.count, cnp.NPY_DOUBLE),
+            copy_of(view.width, view.count, cnp.NPY_DOUBLE),
             step.decode(),
         )
     except BaseException as error:  # it cannot pass through C
@@ -210,17 +244,18 @@ cdef void note_step(void* steps, size_t stage, const bc_view* view, const char* 
 
 cdef explain(Engine engine, Rounds rounds, Py_ssize_t _):
     steps = []
-    cdef bc_trace trace = bc_trace(note_step, <void*>steps)
+    cdef c.bc_trace trace = bc_trace(note_step, <void*>steps)
     cdef const double* x = rounds.read(0, 1)
     cdef const uint8_t* mask = rounds.masks_from(0)
-    cdef bc_status status
+    cdef c.bc_status status
     with nogil:
-        status = bc_policy_explain(&engine.policy, x, rounds.n_arms, mask, &trace)
+        status = c.bc_policy_explain(&engine.policy, x, rounds.n_arms, mask, &trace)
     rounds.check(status, 0)
     for entry in steps:
         if isinstance(entry, BaseException):
             raise entry
-    thresholds, origin = engine.policy.ladder.thresholds, engine.policy.tally[<int>BC_TALLY_ORIGIN]
+    thresholds = engine.policy.ladder.thresholds
+    origin = engine.policy.tally[<int>c.BC_TALLY_ORIGIN]
     return [
         (stage + 1, engine.labels_of(arms), origin + mean, width, thresholds[stage], step)
         for stage, arms, mean, width, step in steps

@@ -1,24 +1,8 @@
 # Arrays that C can read. This uses NumPy's C API: a memoryview costs more than a small round.
+# A module that cimports these must call cnp.import_array().
 
 cimport numpy as cnp
-
-import numpy as np
-
-from banditcore._inputs import batches, columns, faults, labels, masks, numbers
-
-cnp.import_array()
-
-# Multiply-adds from which a call lets other threads run: tens of microseconds.
-cdef double LONG_CALL = 2.0**22
-
-# Multiply-adds between two looks for Ctrl-C: about a tenth of a second.
-cdef double SLICE = 2.0**31
-
-# Numbers that are converted at a time.
-cdef Py_ssize_t CHUNK = 2**19
-
-cpdef enum:
-    MAX_ARMS = 16_777_216
+from libc.stdint cimport uint8_t
 
 
 cdef inline bint is_plain(object array, int dtype) noexcept:
@@ -56,23 +40,21 @@ cdef inline Py_ssize_t extent(object array, int axis) noexcept:
     return cnp.PyArray_DIM(<cnp.ndarray>array, axis)
 
 
-cdef inline double number(object value, str name) except? -1:
-    if isinstance(value, float) or isinstance(value, int) and -2**53 < value < 2**53:
-        return value
-    return numbers.as_number(value, name)
+cdef inline bint is_one_row(object array, Py_ssize_t length) noexcept:
+    if ndim(array) == 1:
+        return extent(array, 0) == length
+    return ndim(array) == 2 and extent(array, 0) == 1 and extent(array, 1) == length
 
 
-cdef cnp.ndarray new_array(Py_ssize_t rows, Py_ssize_t length, int dtype):
+cdef inline bint is_mask(object array, Py_ssize_t length) noexcept:
+    return is_plain(array, cnp.NPY_BOOL) and ndim(array) == 1 and extent(array, 0) == length
+
+
+cdef inline const uint8_t* bytes_of(object mask) noexcept:
+    return <const uint8_t*>cnp.PyArray_DATA(<cnp.ndarray>mask)
+
+
+cdef inline cnp.ndarray new_array(Py_ssize_t rows, Py_ssize_t length, int dtype):
     """Uninitialised. An axis of -1 is left out."""
     cdef cnp.npy_intp[2] shape = [rows, length]
     return cnp.PyArray_EMPTY((rows >= 0) + (length >= 0), &shape[rows < 0], dtype, False)
-
-
-cdef inline Py_ssize_t slice_length(double cost_each) noexcept:
-    return <Py_ssize_t>max(1.0, SLICE / cost_each)
-
-
-cdef int check_memory(bc_status status) except -1:
-    if status == BC_NO_MEMORY:
-        raise MemoryError("not enough memory; the policy is unchanged")
-    return 0

@@ -1,0 +1,28 @@
+from banditcore._core.arms cimport Arms
+from banditcore._core.c_api cimport bc_policy
+from banditcore._core.lock cimport Lock
+from banditcore._core.reader cimport Reader
+from banditcore._core.stream cimport Stream
+
+
+cdef class Handle:
+    cdef bc_policy policy
+    cdef Py_ssize_t d  # n_features, or -1 until __init__
+    cdef Arms labelled  # None when shared
+    cdef Reader reader
+    cdef Stream stream
+    cdef Lock lock
+    cdef bint uncommitted  # the C state may show part of a transaction
+    cdef object __weakref__
+
+    cdef Arms own_arms(self)
+    cdef int close_gaps(self) except -1
+    cdef int begin(self) except -1
+    cdef int finish(self, bint keep_changes) except -1
+    cdef int finish_reading(self, bint keep_changes) except -1
+
+
+cdef inline int check_built(Handle handle) except -1:
+    if handle.d < 0:
+        raise RuntimeError("the policy's __init__ has not run")
+    return 0

@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+import numpy as np
+
+class Handle:
+    def __init__(
+        self,
+        rule: str,
+        backend: str,
+        n_features: int,
+        arms: Sequence[str | int] | None,
+        names: tuple[str | int, ...] | None,
+        intercept: bool,
+        ridge: float,
+        intercept_ridge: float,
+        thresholds: Sequence[float],
+        bit_generator: np.random.PCG64,
+        seeded: bool,
+        first_wins: bool,
+    ) -> None: ...
+    @property
+    def _committed(self) -> AbstractContextManager[None, None]: ...
+    @property
+    def _lock(self) -> AbstractContextManager[None, None]: ...
+    @property
+    def _per_arm(self) -> bool: ...
+    def _add_arm(self, label: str | int) -> None: ...
+    def _remove_arm(self, label: str | int) -> None: ...
+    def _copy_arm(self, source: str | int, target: str | int) -> None: ...
+    def _reset(self) -> None: ...

@@ -1,0 +1,156 @@
+"""The owner of a policy's C state and of its parts, and the transactions that span them."""
+
+cimport cython
+cimport numpy as cnp
+
+from banditcore._core cimport c_api as c
+from banditcore._core.arms cimport Arms
+from banditcore._core.arrays cimport doubles
+from banditcore._core.c_api cimport bc_random, check_memory
+from banditcore._core.lock cimport Lock
+from banditcore._core.reader cimport Reader
+from banditcore._core.stream cimport Stream
+
+import numpy as np
+
+from banditcore._core.runtime import usable_backends
+from banditcore._inputs import labels
+
+cnp.import_array()
+
+
+cdef class Handle:
+    def __cinit__(self):
+        self.d = -1
+        self.lock = Lock()
+
+    def __init__(self, str rule, str backend, Py_ssize_t n_features, arms, names, bint intercept,
+                 double ridge, double intercept_ridge, thresholds, bit_generator, bint seeded,
+                 bint first_wins):
+        if self.policy.rule:
+            raise RuntimeError("a policy is built once; call reset() to start it afresh")
+        cdef const c.bc_rule* found = c.bc_find_rule(rule.encode())
+        if found == NULL:
+            raise ValueError(f"the C core has no rule named {rule!r}")
+        cdef c.bc_shape shape = c.bc_make_shape(
+            c.bc_usable_kernels(usable_backends().index(backend)), arms is not None, n_features,
+            intercept, ridge, intercept_ridge,
+        )
+        if arms is not None:
+            self.labelled = Arms(arms)
+            self.labelled.policy = &self.policy
+        steps = np.array(thresholds, dtype=np.float64)
+        check_memory(c.bc_policy_init(&self.policy, found, shape, 1 if arms is None else len(arms),
+                                      doubles(steps), len(steps)))
+        self.reader = Reader(names, names)
+        self.stream = Stream(bit_generator, seeded)
+        self.policy.random = bc_random(self.stream.generator(), first_wins)
+        self.d = n_features
+
+    def __dealloc__(self):
+        c.bc_policy_free(&self.policy)
+
+    @property
+    def _lock(self):
+        """For `with`, around a change."""
+        check_built(self)
+        return self.lock
+
+    @property
+    def _committed(self):
+        """For `with`, around a look at the state."""
+        check_built(self)
+        return Committed(self)
+
+    @property
+    def _per_arm(self):
+        return self.labelled is not None
+
+    # The caller of each cdef method holds the lock.
+
+    cdef Arms own_arms(self):
+        if self.labelled is None:
+            raise TypeError("this policy has one shared model, and no arms: build it with arms=")
+        return self.labelled
+
+    cdef int close_gaps(self) except -1:
+        """Makes each arm's block its position. Not during a transaction."""
+        if self.policy.n_gaps:
+            self.labelled.close_gaps()
+        return 0
+
+    cdef int begin(self) except -1:
+        """Whatever is learnt or added from here to `finish` can be taken back."""
+        c.bc_policy_begin(&self.policy)
+        self.uncommitted = True
+        return 0
+
+    cdef int finish(self, bint keep_changes) except -1:
+        """Also ends a call that failed before `begin`."""
+        if self.uncommitted:
+            c.bc_policy_finish(&self.policy, keep_changes)
+        self.uncommitted = False
+        if not keep_changes and self.labelled is not None:
+            self.labelled.drop_extra_labels()
+        self.stream.finish(keep_changes)
+        return self.finish_reading(keep_changes)
+
+    cdef int finish_reading(self, bint keep_changes) except -1:
+        """Until there is a row, columns have no order to protect, and a typo must not stick."""
+        return self.reader.finish(keep_changes and self.policy.tally[<int>c.BC_TALLY_UPDATES] > 0)
+
+    def _add_arm(self, label):
+        label = labels.as_label(label, "label")
+        with self._lock:
+            if self.own_arms().find(label) != c.BC_SKIP:
+                raise ValueError(f"label {label!r} is already an arm")
+            self.labelled.add(label)
+
+    def _remove_arm(self, label):
+        with self._lock:
+            arms = self.own_arms()
+            arms.remove(arms.block_of(label, "label"))
+
+    def _copy_arm(self, source, target):
+        with self._lock:
+            arms = self.own_arms()
+            check_memory(c.bc_policy_copy_arm(&self.policy, arms.block_of(source, "source"),
+                                              arms.block_of(target, "target")))
+
+    def _reset(self):
+        with self._lock:
+            c.bc_policy_reset(&self.policy)
+            self.reader.reset()
+
+
+@cython.final
+cdef class Committed:
+    """Holds the lock, and shows the policy as the last finished call left it.
+
+    If this thread has the lock already, a signal handler has interrupted a call, and that call's
+    changes are hidden meanwhile. Only the methods of Store may be used.
+    """
+
+    cdef Handle handle
+    cdef bint locked, swapped
+
+    def __cinit__(self, Handle handle not None):
+        self.handle = handle
+
+    def __enter__(self):
+        self.locked = not self.handle.lock.is_held_here()
+        if self.locked:
+            self.handle.lock.acquire()
+        self.swapped = self.handle.uncommitted
+        if self.swapped:
+            self.swap()
+
+    def __exit__(self, *error):
+        if self.swapped:
+            self.swap()
+        if self.locked:
+            self.handle.lock.release()
+
+    cdef void swap(self) noexcept:
+        c.bc_policy_swap_journal(&self.handle.policy)
+        self.handle.uncommitted = not self.handle.uncommitted

@@ -1,0 +1,5 @@
+from banditcore._core.store cimport Store
+
+
+cdef class Learner(Store):
+    pass

@@ -1,0 +1,194 @@
+"""The calls that teach a policy. Each is all or nothing."""
+
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+
+from banditcore._core cimport c_api as c
+from banditcore._core.arms cimport plain_label
+from banditcore._core.arrays cimport (
+    doubles, extent, is_one_row, is_ready, is_simple, made_ready, ndim,
+)
+from banditcore._core.c_api cimport bc_table, check_memory
+from banditcore._core.costs cimport CHUNK, LONG_CALL, slice_length
+from banditcore._core.handle cimport check_built
+from banditcore._core.lock cimport wait_for
+from banditcore._core.refit cimport forget, merge
+from banditcore._core.rows cimport Rows, open_rows
+from banditcore._core.store cimport Store
+
+import numpy as np
+
+from banditcore._inputs import batches, faults, numbers
+
+cnp.import_array()
+
+# Rows that are grouped by arm at a time.
+cdef Py_ssize_t MAX_TABLE = 2**16
+
+cdef str RAISE = "raise"
+
+
+cdef class Learner(Store):
+    def update(self, x, reward, arm=None, *, weight=None, unknown=RAISE):
+        """Learn the reward of the row x. With a model for each arm, name the arm too."""
+        cdef double value = number(reward, "reward")
+        cdef double mass = 1 if weight is None else number(weight, "weight")
+        cdef bint skip = skips_unknown(unknown), done = False
+        check_built(self)
+        check_request(self, arm, "arm", mass != 1)
+        if arm is not None:
+            arm = plain_label(arm, "arm")
+        if is_ready(x) and c.bc_round_cost(&self.policy, 8) < LONG_CALL:
+            wait_for(self.lock)
+            learn_row(self, x, value, arm, mass, skip)
+            return
+        self.lock.acquire()  # one row needs no journal
+        try:
+            learn_row(self, self.reader.read(x, "x", 0), value, arm, mass, skip)
+            done = True
+        finally:
+            self.finish_reading(done)
+            self.lock.release()
+
+    def _update_many(self, X, rewards, arms, weights, unknown):
+        cdef bint skip = skips_unknown(unknown), done = False
+        check_built(self)
+        check_request(self, arms, "arms", weights is not None)
+        self.lock.acquire()
+        try:
+            rows = open_rows(self.reader, X, 2)
+            # Gaps would sway the choice of a bulk update, and so its rounding.
+            if <size_t>rows.count >= c.bc_policy_n_blocks(&self.policy):
+                self.close_gaps()
+            self.begin()
+            learn_rows(self, rows, rewards, arms, weights, skip)
+            done = True
+        finally:
+            self.finish(done)
+            self.lock.release()
+
+    def _forget(self, double factor):
+        with self._lock:
+            forget(self, factor)
+
+    def _merge(self, Learner other not None, str unknown):
+        first_lock, second_lock = sorted([self._lock, other._lock], key=id)
+        with first_lock, second_lock:
+            merge(self, other, unknown)
+
+
+cdef inline double number(object value, str name) except? -1:
+    if isinstance(value, float) or isinstance(value, int) and -2**53 < value < 2**53:
+        return value
+    return numbers.as_number(value, name)
+
+
+cdef bint skips_unknown(unknown) except -1:
+    if unknown is RAISE:
+        return False
+    if not isinstance(unknown, str) or unknown not in ("raise", "skip"):
+        raise ValueError(f"unknown must be 'raise' or 'skip', not {unknown!r}")
+    return unknown == "skip"
+
+
+cdef cnp.ndarray outcomes(column, str name, Py_ssize_t first, Py_ssize_t count, Py_ssize_t total):
+    part = column if count == total and is_simple(column) else column[first:first + count]
+    array = made_ready(part if is_simple(part) else numbers.as_floats(part, name, first))
+    if ndim(array) > 2 or cnp.PyArray_SIZE(array) != count:
+        raise faults.wrong_shape(name, f"({total},)", (total, *np.shape(array)[1:]))
+    return array
+
+
+cdef column_of(values, str name, Py_ssize_t count):
+    if cnp.PyArray_CheckExact(values) and ndim(values) == 1 and extent(values, 0) == count:
+        return values
+    return batches.as_column(values, name, count)
+
+
+cdef int check_request(Learner learner, arms, str name, bint weighted) except -1:
+    if learner.labelled is None:
+        if arms is not None:
+            raise TypeError(f"{name} was given, but this policy has one shared model")
+    elif arms is None:
+        raise TypeError(f"{name} is missing: this policy has a model for each arm")
+    if weighted and learner.policy.ladder.n_stages:
+        raise TypeError(f"{type(learner).__name__} takes no weights: its stages count rows")
+    return 0
+
+
+cdef int learn_row(Learner learner, x, double reward, arm, double weight, bint skip) except -1:
+    if not is_one_row(x, learner.d):
+        raise faults.wrong_shape("x", f"({learner.d},)", x.shape)
+    cdef c.bc_index block = 0 if arm is None else learner.labelled.find(arm)
+    if block == c.BC_SKIP and not skip:
+        raise faults.unknown_arm("arm", arm)
+    cdef const double* row = doubles(x)
+    cdef c.bc_status status
+    if c.bc_round_cost(&learner.policy, 8) < LONG_CALL:
+        status = c.bc_policy_update(&learner.policy, row, block, reward, weight)
+    else:
+        with nogil:
+            status = c.bc_policy_update(&learner.policy, row, block, reward, weight)
+    if status == c.BC_OK:
+        return 0
+    check_memory(status)
+    if status == c.BC_BAD_FEATURES:
+        raise faults.bad_features("x", x.reshape(-1), c.BC_MAX_MAGNITUDE)
+    if status == c.BC_BAD_REWARD:
+        raise faults.bad_number("reward", reward, c.BC_MAX_MAGNITUDE)
+    raise faults.bad_number("weight", weight, c.BC_MAX_MAGNITUDE)
+
+
+cdef Py_ssize_t table_length(Learner learner, bint converted) noexcept:
+    cdef Py_ssize_t length = min(MAX_TABLE, slice_length(c.bc_round_cost(&learner.policy, 1)))
+    if converted:
+        length = min(length, CHUNK // learner.d)
+    # A bulk update pays O(d**3) for each table.
+    return length if learner.policy.ladder.n_stages else max(length, 8 * learner.d)
+
+
+cdef learn_rows(Learner learner, Rows rows, rewards, arms, weights, bint skip):
+    cdef Py_ssize_t total = rows.count, first = 0, count
+    if not rows.is_batch(2, learner.d):
+        raise faults.wrong_shape("X", f"(rows, {learner.d})", rows.shape())
+    rewards = column_of(rewards, "rewards", total)
+    if weights is not None:
+        weights = column_of(weights, "weights", total)
+    if arms is not None:
+        arms = column_of(arms, "arms", total)
+
+    cdef c.bc_table table = bc_table(NULL, NULL, NULL, NULL, 0)
+    cdef c.bc_status status
+    cdef size_t bad = 0
+    while first < total:
+        table.count = count = min(total - first, table_length(learner, rows.source is not None))
+        table.x = rows.read(first, count)
+        some_rewards = outcomes(rewards, "rewards", first, count, total)
+        table.rewards = doubles(some_rewards)
+        if weights is not None:
+            some_weights = outcomes(weights, "weights", first, count, total)
+            table.weights = doubles(some_weights)
+        if arms is not None:
+            blocks = learner.labelled.blocks_of(arms[first:first + count], first, skip)
+            table.blocks = <c.bc_index*>cnp.PyArray_DATA(blocks)
+
+        if c.bc_round_cost(&learner.policy, 4 * count) < LONG_CALL:
+            status = c.bc_policy_update_many(&learner.policy, &table, &bad)
+        else:
+            with nogil:
+                status = c.bc_policy_update_many(&learner.policy, &table, &bad)
+        if status != c.BC_OK:
+            check_memory(status)
+            raise table_fault(status, &table, rows, first, bad)
+        PyErr_CheckSignals()
+        first += count
+
+
+cdef table_fault(c.bc_status status, const c.bc_table* table, Rows rows, Py_ssize_t first,
+                 size_t bad):
+    row = first + <Py_ssize_t>bad
+    if status == c.BC_BAD_FEATURES:
+        return faults.bad_features(f"X, row {row},", rows.item(row), c.BC_MAX_MAGNITUDE)
+    if status == c.BC_BAD_REWARD:
+        return faults.bad_number(f"rewards, row {row},", table.rewards[bad], c.BC_MAX_MAGNITUDE)
+    return faults.bad_number(f"weights, row {row},", table.weights[bad], c.BC_MAX_MAGNITUDE)

@@ -1,0 +1,38 @@
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport uint8_t
+
+from banditcore._core.arrays cimport extent, is_one_row, ndim
+from banditcore._core.c_api cimport bc_status
+from banditcore._core.handle cimport Handle
+from banditcore._core.rows cimport Rows
+
+
+cdef enum Span:
+    ONE_ROUND
+    MANY_ROUNDS
+    ONE_OR_MANY
+
+
+@cython.final
+@cython.no_gc
+cdef class Rounds:
+    cdef Rows rows
+    cdef bint per_arm, single
+    cdef Py_ssize_t count, n_arms
+    cdef object mask  # None, or Booleans of shape (n_arms,) or (count, n_arms)
+
+    cdef const double* read(self, Py_ssize_t first, Py_ssize_t count) except NULL
+    cdef size_t mask_stride(self) noexcept
+    cdef const uint8_t* masks_from(self, Py_ssize_t first) noexcept
+    cdef cnp.ndarray new_answers(self, Py_ssize_t length, int dtype)
+    cdef int check(self, bc_status status, Py_ssize_t index) except -1
+
+
+cdef Rounds open_rounds(Handle handle, X, available, Span span)
+
+
+cdef inline bint is_one_round(Handle handle, X) noexcept:
+    if handle.labelled is None:
+        return ndim(X) == 2 and extent(X, 1) == handle.d
+    return is_one_row(X, handle.d)

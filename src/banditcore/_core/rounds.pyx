@@ -1,0 +1,89 @@
+"""The rounds that a policy is asked about: their features and masks."""
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport uint8_t
+
+from banditcore._core cimport c_api as c
+from banditcore._core.arms cimport ARM_LIMIT, Arms
+from banditcore._core.arrays cimport bytes_of, doubles, extent, is_mask, ndim, new_array
+from banditcore._core.c_api cimport check_memory
+from banditcore._core.handle cimport Handle
+from banditcore._core.rows cimport open_rows
+
+from functools import partial
+
+from banditcore._inputs import faults, masks
+
+cnp.import_array()
+
+
+cdef Rounds open_rounds(Handle handle, X, available, Span span):
+    """The caller holds the lock, and has closed the gaps."""
+    cdef Rounds rounds = Rounds.__new__(Rounds)
+    rounds.per_arm = handle.labelled is not None
+    cdef int batch_ndim = 2 if rounds.per_arm else 3
+    rows = rounds.rows = open_rows(handle.reader, X, 0 if span == ONE_ROUND else batch_ndim)
+    if span != ONE_ROUND and rows.is_batch(batch_ndim, handle.d):
+        rounds.count = rows.count
+        rounds.n_arms = extent(rows.array, 1) if ndim(rows.array) == 3 else 0
+    elif span != MANY_ROUNDS and is_one_round(handle, rows.array):
+        rounds.single, rounds.count, rounds.n_arms = True, 1, rows.count
+    else:
+        raise faults.wrong_shape("X", wanted_shapes(handle, span), rows.shape())
+
+    if rounds.per_arm:
+        rounds.n_arms = len(handle.labelled.labels)
+    if rounds.count and not 0 < rounds.n_arms <= ARM_LIMIT:
+        raise faults.wrong_arm_count(rounds.n_arms, rounds.per_arm, ARM_LIMIT)
+    if available is None or is_mask(available, rounds.n_arms):
+        rounds.mask = available
+    elif rounds.count:
+        rounds.mask = masks.as_mask(
+            available, None if rounds.single else rounds.count, rounds.n_arms,
+            None if handle.labelled is None else handle.labelled.as_tuple(),
+            partial(block_of_label, handle.labelled),
+        )
+    return rounds
+
+
+@cython.final
+@cython.no_gc
+cdef class Rounds:
+    """The checked input of a question."""
+
+    cdef const double* read(self, Py_ssize_t first, Py_ssize_t count) except NULL:
+        return doubles(self.rows.array) if self.single else self.rows.read(first, count)
+
+    cdef size_t mask_stride(self) noexcept:
+        return self.n_arms if self.mask is not None and ndim(self.mask) == 2 else 0
+
+    cdef const uint8_t* masks_from(self, Py_ssize_t first) noexcept:
+        return NULL if self.mask is None else bytes_of(self.mask) + first * self.mask_stride()
+
+    cdef cnp.ndarray new_answers(self, Py_ssize_t length, int dtype):
+        return new_array(-1 if self.single else self.count, length, dtype)
+
+    cdef int check(self, c.bc_status status, Py_ssize_t index) except -1:
+        if status == c.BC_OK:
+            return 0
+        check_memory(status)
+        where = "" if self.single else f", {'row' if self.per_arm else 'round'} {index},"
+        if status == c.BC_NO_ARM_AVAILABLE:
+            raise ValueError(f"available{where} leaves no arm to choose")
+        x = self.rows.array if self.single else self.rows.item(index)
+        if self.per_arm:
+            x = x.reshape(-1)
+        raise faults.bad_features(f"X{where}", x, c.BC_MAX_MAGNITUDE)
+
+
+def block_of_label(Arms arms not None, label):
+    return arms.block_of(label, "available")
+
+
+cdef str wanted_shapes(Handle handle, Span span):
+    if handle.labelled is None:
+        one, many = f"(arms, {handle.d})", f"(rounds, arms, {handle.d})"
+    else:
+        one, many = f"({handle.d},)", f"(rows, {handle.d})"
+    return {ONE_ROUND: one, MANY_ROUNDS: many, ONE_OR_MANY: f"{one} or {many}"}[span]

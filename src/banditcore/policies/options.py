@@ -1,0 +1,59 @@
+"""The arguments that every policy takes, and their checks."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from banditcore._inputs import columns, parameters
+from banditcore._inputs.labels import Label
+
+Arms = int | Iterable[Label] | None
+Seed = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
+
+
+class Options(TypedDict, total=False):
+    """Keyword arguments that every policy takes.
+
+    Attributes
+    ----------
+    fit_intercept : bool, optional
+        Append a constant 1 to the features, so each model learns a level of its own. By default,
+        a model for each arm has one. A shared model does not: it would lift all arms alike.
+    intercept_ridge : float, optional
+        The intercept's ridge, if it is to differ from `ridge`.
+    ties : {"random", "first"}, default "random"
+        Whether a tie is broken uniformly or goes to the first arm.
+    feature_names : sequence of str, optional
+        The columns' names, in order. By default, the first names that the policy learns from.
+    """
+
+    fit_intercept: bool | None
+    intercept_ridge: float | None
+    ties: Literal["random", "first"]
+    feature_names: Iterable[str | int] | None
+
+
+def read_options(options: Options, policy_name: str, per_arm: bool) -> dict[str, Any]:
+    """The options that are among a policy's `parameters`, with their defaults."""
+    if unknown := sorted(options.keys() - Options.__optional_keys__):
+        raise TypeError(f"{policy_name} has no argument {unknown[0]!r}")
+    intercept, ridge = options.get("fit_intercept"), options.get("intercept_ridge")
+    if intercept is None:
+        intercept = per_arm
+    return {
+        "fit_intercept": parameters.switch(intercept, "fit_intercept"),
+        "intercept_ridge": None if ridge is None else parameters.ridge(ridge, "intercept_ridge"),
+        "ties": parameters.one_of(options.get("ties", "random"), "ties", ("random", "first")),
+    }
+
+
+def read_names(names: Iterable[str | int] | None, n_features: int) -> columns.Names | None:
+    if names is None:
+        return None
+    if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
+        raise TypeError(f"feature_names must be a list of names, not {names!r:.60}")
+    names = columns.as_names(names)
+    if len(names) != n_features:
+        raise ValueError(f"feature_names has {len(names)} names for {n_features} features")
+    return names

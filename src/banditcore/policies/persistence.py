@@ -1,0 +1,100 @@
+"""From a policy to a header and arrays, and back: for files, pickles and copies."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from banditcore import _core, _runtime
+from banditcore._inputs import parameters
+from banditcore._saving import archive, files, migrations, state
+from banditcore.policies.options import Seed, read_names
+
+if TYPE_CHECKING:
+    from banditcore.policies.base import Policy
+
+FORMAT_VERSION = 2
+
+# The classes that a saved policy can name.
+CLASSES: dict[str, type["Policy"]] = {}
+
+
+def snapshot(policy: "Policy") -> tuple[archive.Header, archive.Arrays]:
+    with policy._committed:
+        given_names, names = policy._names()
+        random_state, seeded = policy._random_state()
+        header = {
+            "version": FORMAT_VERSION,
+            "policy": policy._rule,
+            "parameters": policy._parameters,
+            "arms": policy._labels(),
+            "blocks_at_birth": policy._blocks_at_birth,
+            "feature_names": names,
+            "given_names": given_names,
+            "random_state": random_state,
+            "seeded": seeded,
+        }
+        return header, state.export_arrays(policy)
+
+
+def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> Any:
+    """Trusts nothing in either. `cls` may be a subclass of the class that the header names."""
+    version = parameters.whole(header["version"], "its format version")
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"its format version is {version}, newer than {FORMAT_VERSION}: upgrade banditcore"
+        )
+    if version == 1:
+        header, arrays = migrations.from_version_1(header, arrays)
+    if not isinstance(header["arms"], list | tuple | None):
+        raise ValueError("its arms are not a list")
+
+    saved_class: Any = CLASSES[header["policy"]]
+    policy = saved_class.__new__(cls or saved_class)
+    policy._blocks_at_birth = parameters.whole(
+        header["blocks_at_birth"], "blocks_at_birth", 0, _core.MAX_ARMS
+    )
+    saved_class.__init__(policy, **header["parameters"], arms=header["arms"], seed=None)
+    policy._set_names(
+        read_names(header["given_names"], policy.n_features),
+        read_names(header["feature_names"], policy.n_features),
+    )
+    if parameters.switch(header["seeded"], "seeded"):
+        policy._set_random_state(header["random_state"], seeded=True)
+        if policy._random_state()[0]["state"]["inc"] % 2 == 0:  # such a stream can be all zeros
+            raise ValueError("its random state is not one that PCG64 can reach")
+    state.import_arrays(policy, arrays, min(policy._ridges))
+    return policy
+
+
+def copy_to(policy: "Policy", backend: str) -> Any:
+    with _runtime.use_backend(backend):
+        return restore(*snapshot(policy), type(policy))
+
+
+def load(path: files.PathOrFile, *, seed: Seed = None) -> Any:
+    """Read a policy that `save` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : path or binary file object
+        A file object is read from where it stands to its end, and is left open.
+    seed : int, SeedSequence or Generator, optional
+        Replaces the random state. Without it, a policy that had a seed resumes its stream, and one
+        that had none takes fresh entropy.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, altered, of a newer format or past a limit of size.
+    """
+    with files.reading(path) as source:
+        try:
+            policy = restore(*archive.read(source))
+        except MemoryError:
+            raise
+        except Exception as error:  # zipfile, json and NumPy each have their own ways to refuse
+            reason = error if isinstance(error, ValueError) else f"it is malformed ({error!r})"
+            name = os.fspath(path) if isinstance(path, os.PathLike) else path
+            raise ValueError(f"cannot load {name}: {reason}") from error
+    if seed is not None:
+        policy.reseed(seed)
+    return policy
