@@ -57,7 +57,8 @@ def test_shards_merged_on_dask_equal_one_ridge_regression(client):
     policy = EXAMPLE["fit_log"](client, shards=5, rows=400)
     shards = [EXAMPLE["read_shard"](shard, 400) for shard in range(5)]
     contexts, rewards, arms = map(np.concatenate, zip(*shards, strict=True))
-    for arm, coef in enumerate(policy.coef):
+    contexts = np.column_stack([contexts, np.ones(len(contexts))])
+    for arm, coef in enumerate(np.column_stack([policy.coef, policy.intercept])):
         X, r = contexts[arms == arm], rewards[arms == arm]
         assert coef == pytest.approx(np.linalg.solve(X.T @ X + np.eye(X.shape[1]), X.T @ r))
 

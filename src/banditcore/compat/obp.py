@@ -84,7 +84,8 @@ class _ContextualPolicy(Generic[Core]):
         if self._checker is None:
             self.policy.update(context, reward, action)
             return
-        self._checker.update(context, reward, 0, weight=0.0)
+        # It keeps the columns' names only once it has learnt a row.
+        self._checker.update(context, reward, 0, weight=0.0 if self._checker.n_updates else 1.0)
         row = read_features(context, self._checker.feature_names).values.flatten()
         self._waiting.append((row, read_numbers(reward, "reward").item(), int(action)))
         if len(self._waiting) >= self.batch_size:
