@@ -23,7 +23,7 @@ TALLY_OFFSET = c.BC_TALLY_OFFSET
 cdef class Store(Handle):
     """The caller reads under `_committed`, and writes under `_lock`.
 
-    Arms go by position here. Reading closes no gaps, since it may be in the middle of a transaction.
+    Arms go by position here. Reading closes no gaps, since it may interrupt a transaction.
     """
 
     cdef cnp.ndarray blocks(self):
