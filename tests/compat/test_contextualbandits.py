@@ -1,5 +1,6 @@
 """Where the adapter departs from contextualbandits, or goes beyond it."""
 
+import multiprocessing
 import pickle
 
 import numpy as np
@@ -208,3 +209,21 @@ def test_boolean_actions_are_the_arms_0_and_1(log):
 def test_too_many_arms_are_refused_at_once():
     with pytest.raises(ValueError, match="limit"):
         LinUCB(10**12)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("beta_prior", ["auto", None])  # the adapter's own draws, and the core's
+@pytest.mark.parametrize(("random_state", "distinct"), [(None, 4), (0, 1)])
+def test_only_copies_of_a_seeded_policy_draw_alike(beta_prior, random_state, distinct):
+    X = np.ones((2, 1))
+    policy = online.LinTS(2, beta_prior=beta_prior, random_state=random_state)
+    policy.fit(X, np.arange(2), np.ones(2))
+    fork = multiprocessing.get_context("fork")
+    results = fork.SimpleQueue()
+    for _ in range(2):
+        child = fork.Process(target=lambda: results.put(policy.decision_function(X)[0, 0]))
+        child.start()
+        child.join()
+        assert child.exitcode == 0
+    draws = [pickle.loads(pickle.dumps(policy)).decision_function(X)[0, 0] for _ in range(2)]
+    assert len({*draws, results.get(), results.get()}) == distinct

@@ -1,6 +1,7 @@
 """What all four policies share: arms, learning, and choosing before the first fit."""
 
 import copy
+import os
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -20,12 +21,16 @@ ScoringCore = TypeVar("ScoringCore", bound=banditcore.ScoringPolicy)
 class OnlinePolicy(Generic[Core]):
     """A policy with one model for each arm, built at the first fit."""
 
+    # Unseeded policies share this one. Were it their own, their copies would all repeat its draws.
+    random_state = np.random.default_rng()
+
     def __init__(
         self, nchoices: Any, assume_unique_reward: bool, random_state: Any, njobs: int | None
     ) -> None:
         self.nchoices, self.choice_names = _inputs.as_names(nchoices)
         self.assume_unique_reward = bool(assume_unique_reward)
-        self.random_state = _inputs.as_generator(random_state)
+        if random_state is not None:
+            self.random_state = _inputs.as_generator(random_state)
         self.njobs = njobs
         self.policy: Core | None = None
         self._table = ArmTable(self._names().tolist())
@@ -51,7 +56,8 @@ class OnlinePolicy(Generic[Core]):
         if not len(r):  # the evaluators start this way, and expect random choices to follow
             self.policy = None
             return self
-        seed = int.from_bytes(self.random_state.bytes(16))
+        seeded = self.random_state is not OnlinePolicy.random_state
+        seed = int.from_bytes(self.random_state.bytes(16)) if seeded else None
         policy = self._build(X.shape[1], arms=self._table.labels, ties="first", seed=seed)
         self.policy = self._learn(policy, X, a, r)
         self._learnt(a, r, afresh=True)
@@ -166,6 +172,14 @@ class OnlinePolicy(Generic[Core]):
         for part in chunks(len(rewarded), self.nchoices * X.shape[1]):
             rows, others = np.nonzero(winners[part, None] != np.arange(self.nchoices))
             policy.update_many(by_row[rewarded[part][rows]], np.zeros(len(rows)), labels[others])
+
+
+def _reseed_unseeded_policies() -> None:
+    OnlinePolicy.random_state = np.random.default_rng()
+
+
+if hasattr(os, "register_at_fork"):  # not on Windows
+    os.register_at_fork(after_in_child=_reseed_unseeded_policies)
 
 
 class ScoringOnlinePolicy(OnlinePolicy[ScoringCore]):
