@@ -14,9 +14,7 @@ def core_policies(name, ridge=None, **settings):
     return [mab.policy, online.policy, getattr(obp, name)(2, 2, ridge=ridge, **settings).policy]
 
 
-@pytest.mark.parametrize(
-    "given", [{"fit_intercept": True}, {"ridge": 3.0, "alpha": 0.0, "fit_intercept": False}]
-)
+@pytest.mark.parametrize("given", [{}, {"ridge": 3.0, "alpha": 0.0, "fit_intercept": False}])
 @pytest.mark.parametrize(
     ("name", "required"), [("SupLinUCB", {"horizon": 1000, "noise": 0.5}), ("GuardedLinUCB", {})]
 )

@@ -12,7 +12,7 @@ TINY_RIDGE = 1e-12
 
 
 def blank_model(n_features: int, ridge: float = 1.0) -> banditcore.LinUCB:
-    """Return a one-arm model that is never trained: it checks rows, and knows the prior width."""
+    """Return an untrained one-arm model, for checking rows or finding their prior width."""
     return banditcore.LinUCB(
         n_features, arms=1, alpha=1.0, ridge=ridge, fit_intercept=False, seed=0
     )
