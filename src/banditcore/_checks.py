@@ -7,16 +7,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from banditcore._core import MAX_ARMS, MAX_MAGNITUDE, check_size
 from banditcore._inputs.labels import Label, as_labels
 from banditcore._inputs.numbers import as_number
+
+MAX_PARAMETER = 1e50
+MAX_ARMS = 2**24
+MAX_MODEL_SIZE = 2**31  # numbers in the factors of one model: 16 GiB
 
 
 def real(
     value: Any,
     name: str,
     low: float = 0.0,
-    high: float = MAX_MAGNITUDE,
+    high: float = MAX_PARAMETER,
     *,
     closed: bool | Literal["high"] = True,
 ) -> float:
@@ -43,7 +46,7 @@ def optional_real(value: Any, name: str, *, closed: bool = True) -> float | None
 
 
 def ridge(value: Any, name: str = "ridge") -> float:
-    return real(value, name, 1 / MAX_MAGNITUDE)
+    return real(value, name, 1 / MAX_PARAMETER)
 
 
 def whole(value: Any, name: str, low: float = 1, high: float = math.inf) -> int:
@@ -67,6 +70,16 @@ def one_of(value: Any, name: str, options: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
     return str(value)
+
+
+def check_size(n_arms: int, dim: int) -> None:
+    if n_arms > MAX_ARMS:
+        raise ValueError(f"arms: {n_arms:,} is past the limit of {MAX_ARMS:,} arms")
+    if n_arms * dim * (dim + 1) // 2 > MAX_MODEL_SIZE:
+        raise ValueError(
+            f"arms and n_features: {n_arms:,} models of {dim:,} coefficients are past the limit "
+            f"of {MAX_MODEL_SIZE:,} stored numbers"
+        )
 
 
 def arms(value: Any, dim: int) -> Sequence[Label]:

@@ -7,8 +7,8 @@ from contextvars import ContextVar
 
 from loky import cpu_count
 
+from banditcore import _checks
 from banditcore._core import runtime
-from banditcore._inputs import parameters
 
 # Beyond this, decisions wait for memory rather than for cores.
 _MAX_DEFAULT_THREADS = 8
@@ -19,7 +19,7 @@ def available_backends() -> tuple[str, ...]:
     return runtime.usable_backends()
 
 
-_DEFAULT_BACKEND = parameters.one_of(
+_DEFAULT_BACKEND = _checks.one_of(
     os.environ.get("BANDITCORE_BACKEND") or available_backends()[0],
     "on this machine, BANDITCORE_BACKEND",
     available_backends(),
@@ -39,7 +39,7 @@ def backend() -> str:
 @contextmanager
 def use_backend(name: str) -> Iterator[None]:
     """Give this back end, for life, to the policies built or loaded inside a `with` block."""
-    token = _backend.set(parameters.one_of(name, "on this machine, backend", available_backends()))
+    token = _backend.set(_checks.one_of(name, "on this machine, backend", available_backends()))
     try:
         yield
     finally:
@@ -58,7 +58,7 @@ def set_num_threads(n: int) -> None:
     to `OMP_NUM_THREADS`. A container's CPU quota limits the usable cores. The threads of SciPy's
     BLAS have their own cap, which threadpoolctl sets.
     """
-    runtime.set_thread_limit(min(parameters.whole(n, "the number of threads"), runtime.MAX_THREADS))
+    runtime.set_thread_limit(min(_checks.whole(n, "the number of threads"), runtime.MAX_THREADS))
 
 
 def _default_threads() -> int:

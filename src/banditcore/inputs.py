@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditcore import _checks
+from banditcore._checks import MAX_ARMS
 from banditcore._checks import real as check_real
 from banditcore._checks import whole as check_integer
-from banditcore._core import MAX_ARMS, MAX_MAGNITUDE
+from banditcore._core import MAX_MAGNITUDE
 from banditcore._inputs import batches, columns, faults, labels, masks, numbers
 from banditcore._inputs.columns import MAX_FEATURES, Names
 from banditcore._inputs.indexes import align_rows

@@ -23,7 +23,6 @@ class _Finder:
 
 sys.meta_path.insert(0, _Finder)
 try:
-    from banditcore._core.arms import MAX_ARMS, check_size
     from banditcore._core.engine import Engine
     from banditcore._core.runtime import MAX_MAGNITUDE
     from banditcore._core.store import (
@@ -37,7 +36,6 @@ finally:
     sys.meta_path.remove(_Finder)
 
 __all__ = [
-    "MAX_ARMS",
     "MAX_MAGNITUDE",
     "TALLY_OFFSET",
     "TALLY_ORIGIN",
@@ -45,6 +43,5 @@ __all__ = [
     "TALLY_WEIGHT",
     "Engine",
     "Store",
-    "check_size",
     "runtime",
 ]

@@ -3,10 +3,6 @@ cimport numpy as cnp
 
 from banditcore._core.c_api cimport bc_policy
 
-cdef enum:
-    ARM_LIMIT = 1 << 24
-
-
 @cython.final
 cdef class Arms:
     cdef bc_policy* policy  # whose owner owns this too

@@ -14,24 +14,10 @@ from bisect import bisect_left
 
 import numpy as np
 
+from banditcore._checks import check_size
 from banditcore._inputs import faults, labels
 
 cnp.import_array()
-
-MAX_ARMS = ARM_LIMIT
-
-# Numbers in the factors of one model: 16 GiB.
-MAX_MODEL_SIZE = 2**31
-
-
-def check_size(n_arms, dim):
-    if n_arms > MAX_ARMS:
-        raise ValueError(f"arms: {n_arms:,} is past the limit of {MAX_ARMS:,} arms")
-    if n_arms * dim * (dim + 1) // 2 > MAX_MODEL_SIZE:
-        raise ValueError(
-            f"arms and n_features: {n_arms:,} models of {dim:,} coefficients are past the limit "
-            f"of {MAX_MODEL_SIZE:,} stored numbers"
-        )
 
 
 @cython.final

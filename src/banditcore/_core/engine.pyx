@@ -18,6 +18,8 @@ from banditcore._core.rounds cimport (
 
 import numpy as np
 
+from banditcore._inputs.labels import pad_with_none
+
 cnp.import_array()
 
 ctypedef object (*Asker)(Engine engine, Rounds rounds, Py_ssize_t depth)
@@ -48,8 +50,8 @@ cdef class Engine(Learner):
     def _rank(self, X, Py_ssize_t k, available):
         return self.ask(rank, X, available, ONE_ROUND, k)
 
-    def _rank_many(self, X, Py_ssize_t k):
-        return self.ask(rank, X, None, MANY_ROUNDS, k)
+    def _rank_many(self, X, Py_ssize_t k, available):
+        return self.ask(rank, X, available, MANY_ROUNDS, k)
 
     def _means(self, X):
         return self.ask(values, X, None, ONE_OR_MANY, c.BC_MEANS)
@@ -169,7 +171,11 @@ cdef rank(Engine engine, Rounds rounds, Py_ssize_t k):
     k = min(k, rounds.n_arms)
     arms = rounds.new_answers(k, cnp.NPY_INT64)
     engine.answer(rounds, batch_for(c.BC_RANK, k, arms))
-    return engine.labels_of(arms if rounds.mask is None else arms[arms >= 0])
+    if rounds.mask is None:
+        return engine.labels_of(arms)
+    if rounds.single:
+        return engine.labels_of(arms[arms >= 0])
+    return pad_with_none(engine.labels_of(arms), arms >= 0)
 
 
 cdef values(Engine engine, Rounds rounds, Py_ssize_t question):

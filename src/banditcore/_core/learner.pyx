@@ -18,7 +18,7 @@ from banditcore._core.store cimport Store
 
 import numpy as np
 
-from banditcore._inputs import batches, faults, numbers
+from banditcore._inputs import batches, faults, indexes, numbers
 
 cnp.import_array()
 
@@ -54,6 +54,10 @@ cdef class Learner(Store):
         cdef bint skip = skips_unknown(unknown), done = False
         check_built(self)
         check_request(self, arms, "arms", weights is not None)
+        if not (has_no_index(rewards) and has_no_index(arms) and has_no_index(weights)):
+            rewards, arms, weights = indexes.align_rows(
+                X, rewards=rewards, arms=arms, weights=weights
+            )
         self.lock.acquire()
         try:
             rows = open_rows(self.reader, X, 2)
@@ -97,6 +101,10 @@ cdef cnp.ndarray outcomes(column, str name, Py_ssize_t first, Py_ssize_t count, 
     if ndim(array) > 2 or cnp.PyArray_SIZE(array) != count:
         raise faults.wrong_shape(name, f"({total},)", (total, *np.shape(array)[1:]))
     return array
+
+
+cdef inline bint has_no_index(column) noexcept:
+    return column is None or cnp.PyArray_CheckExact(column) or type(column) is list
 
 
 cdef column_of(values, str name, Py_ssize_t count):

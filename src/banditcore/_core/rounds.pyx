@@ -5,7 +5,7 @@ cimport numpy as cnp
 from libc.stdint cimport uint8_t
 
 from banditcore._core cimport c_api as c
-from banditcore._core.arms cimport ARM_LIMIT, Arms
+from banditcore._core.arms cimport Arms
 from banditcore._core.arrays cimport bytes_of, doubles, extent, is_mask, ndim, new_array
 from banditcore._core.c_api cimport check_memory
 from banditcore._core.handle cimport Handle
@@ -13,9 +13,12 @@ from banditcore._core.rows cimport open_rows
 
 from functools import partial
 
+from banditcore import _checks
 from banditcore._inputs import faults, masks
 
 cnp.import_array()
+
+cdef Py_ssize_t MAX_ARMS = _checks.MAX_ARMS
 
 
 cdef Rounds open_rounds(Handle handle, X, available, Span span):
@@ -34,15 +37,15 @@ cdef Rounds open_rounds(Handle handle, X, available, Span span):
 
     if rounds.per_arm:
         rounds.n_arms = len(handle.labelled.labels)
-    if rounds.count and not 0 < rounds.n_arms <= ARM_LIMIT:
-        raise faults.wrong_arm_count(rounds.n_arms, rounds.per_arm, ARM_LIMIT)
+    if rounds.count and not 0 < rounds.n_arms <= MAX_ARMS:
+        raise faults.wrong_arm_count(rounds.n_arms, rounds.per_arm, MAX_ARMS)
     if available is None or is_mask(available, rounds.n_arms):
         rounds.mask = available
     elif rounds.count:
         rounds.mask = masks.as_mask(
             available, None if rounds.single else rounds.count, rounds.n_arms,
             None if handle.labelled is None else handle.labelled.as_tuple(),
-            partial(block_of_label, handle.labelled),
+            partial(block_of_label, handle.labelled), X,
         )
     return rounds
 

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore import _core, _runtime
-from banditcore._inputs import columns, parameters
+from banditcore import _checks, _core, _runtime
+from banditcore._inputs import columns
 from banditcore._inputs.labels import Label
 from banditcore._inputs.numbers import Floats
 from banditcore._saving import archive, files
@@ -73,10 +73,10 @@ class Policy(_core.Engine):
         options: Options,
     ) -> None:
         common = read_options(options, type(self).__name__, per_arm=arms is not None)
-        n_features = parameters.whole(n_features, "n_features", high=columns.MAX_FEATURES)
+        n_features = _checks.whole(n_features, "n_features", high=columns.MAX_FEATURES)
         intercept = common["fit_intercept"]
         ridges = ridge, (intercept and common["intercept_ridge"]) or ridge
-        arm_labels = None if arms is None else parameters.arms(arms, n_features + intercept)
+        arm_labels = None if arms is None else _checks.arms(arms, n_features + intercept)
         n_blocks = getattr(self, "_blocks_at_birth", 1 if arm_labels is None else len(arm_labels))
 
         super().__init__(
@@ -88,7 +88,7 @@ class Policy(_core.Engine):
             intercept,
             *ridges,
             self._thresholds(own, n_blocks * (n_features + intercept)),
-            parameters.bit_generator(seed),
+            _checks.bit_generator(seed),
             seed is not None,
             common["ties"] == "first",
         )
@@ -233,7 +233,7 @@ class Policy(_core.Engine):
 
         With no seed, the policy takes fresh entropy now, and so does every later copy of it.
         """
-        state = parameters.bit_generator(seed).state
+        state = _checks.bit_generator(seed).state
         with self._lock:
             self._set_random_state(state, seeded=seed is not None)
 

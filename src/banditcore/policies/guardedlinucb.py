@@ -3,8 +3,8 @@
 import math
 from typing import Any, Unpack
 
+from banditcore import _checks
 from banditcore._core import TALLY_OFFSET, TALLY_ORIGIN
-from banditcore._inputs import parameters
 from banditcore._inputs.numbers import Floats
 from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.scoring import ScoringPolicy
@@ -62,12 +62,12 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
         ridge: float = 1.0,
         **options: Unpack[Options],
     ) -> None:
-        ridge = parameters.ridge(ridge)
+        ridge = _checks.ridge(ridge)
         own = {
-            "noise": parameters.optional_real(noise, "noise"),
-            "theta_norm": parameters.optional_real(theta_norm, "theta_norm", closed=False),
-            "alpha": parameters.optional_real(alpha, "alpha"),
-            "patience": parameters.real(patience, "patience"),
+            "noise": _checks.optional_real(noise, "noise"),
+            "theta_norm": _checks.optional_real(theta_norm, "theta_norm", closed=False),
+            "alpha": _checks.optional_real(alpha, "alpha"),
+            "patience": _checks.real(patience, "patience"),
             **ladder_parameters(delta, stage_ratio),
             "ridge": ridge,
         }

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from banditcore._inputs import parameters
+from banditcore import _checks
 from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.unstaged import UnstagedPolicy
 
@@ -30,8 +30,8 @@ class LinGreedy(UnstagedPolicy, rule=True):
         ridge: float = 1.0,
         **options: Unpack[Options],
     ) -> None:
-        ridge = parameters.ridge(ridge)
-        own = {"epsilon": parameters.real(epsilon, "epsilon", 0, 1), "ridge": ridge}
+        ridge = _checks.ridge(ridge)
+        own = {"epsilon": _checks.real(epsilon, "epsilon", 0, 1), "ridge": ridge}
         super().__init__(n_features, arms, seed, own, ridge, options)
 
     @property
@@ -41,4 +41,4 @@ class LinGreedy(UnstagedPolicy, rule=True):
 
     @epsilon.setter
     def epsilon(self, value: float) -> None:
-        self._set(epsilon=parameters.real(value, "epsilon", 0, 1))
+        self._set(epsilon=_checks.real(value, "epsilon", 0, 1))

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from banditcore._inputs import parameters
+from banditcore import _checks
 from banditcore._inputs.numbers import Floats
 from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.unstaged import UnstagedPolicy
@@ -41,12 +41,10 @@ class LinTS(UnstagedPolicy, rule=True):
         ridge: float = 1.0,
         **options: Unpack[Options],
     ) -> None:
-        ridge = parameters.ridge(ridge)
+        ridge = _checks.ridge(ridge)
         own = {
-            "alpha": parameters.optional_real(alpha, "alpha"),
-            "probability_draws": parameters.whole(
-                probability_draws, "probability_draws", high=10**9
-            ),
+            "alpha": _checks.optional_real(alpha, "alpha"),
+            "probability_draws": _checks.whole(probability_draws, "probability_draws", high=10**9),
             "ridge": ridge,
         }
         super().__init__(n_features, arms, seed, own, ridge, options)
@@ -59,7 +57,7 @@ class LinTS(UnstagedPolicy, rule=True):
 
     @alpha.setter
     def alpha(self, value: float | None) -> None:
-        self._set(alpha=parameters.optional_real(value, "alpha"))
+        self._set(alpha=_checks.optional_real(value, "alpha"))
 
     @property
     def _draws(self) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from banditcore._inputs import parameters
+from banditcore import _checks
 from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.unstaged import UnstagedPolicy
 
@@ -31,8 +31,8 @@ class LinUCB(UnstagedPolicy, rule=True):
         ridge: float = 1.0,
         **options: Unpack[Options],
     ) -> None:
-        ridge = parameters.ridge(ridge)
-        own = {"alpha": parameters.optional_real(alpha, "alpha"), "ridge": ridge}
+        ridge = _checks.ridge(ridge)
+        own = {"alpha": _checks.optional_real(alpha, "alpha"), "ridge": ridge}
         super().__init__(n_features, arms, seed, own, ridge, options)
 
     @property
@@ -43,4 +43,4 @@ class LinUCB(UnstagedPolicy, rule=True):
 
     @alpha.setter
     def alpha(self, value: float | None) -> None:
-        self._set(alpha=parameters.optional_real(value, "alpha"))
+        self._set(alpha=_checks.optional_real(value, "alpha"))

@@ -5,7 +5,8 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
-from banditcore._inputs import columns, parameters
+from banditcore import _checks
+from banditcore._inputs import columns
 from banditcore._inputs.labels import Label
 
 Arms = int | Iterable[Label] | None
@@ -42,9 +43,9 @@ def read_options(options: Options, policy_name: str, per_arm: bool) -> dict[str,
     if intercept is None:
         intercept = per_arm
     return {
-        "fit_intercept": parameters.switch(intercept, "fit_intercept"),
-        "intercept_ridge": None if ridge is None else parameters.ridge(ridge, "intercept_ridge"),
-        "ties": parameters.one_of(options.get("ties", "random"), "ties", ("random", "first")),
+        "fit_intercept": _checks.switch(intercept, "fit_intercept"),
+        "intercept_ridge": None if ridge is None else _checks.ridge(ridge, "intercept_ridge"),
+        "ties": _checks.one_of(options.get("ties", "random"), "ties", ("random", "first")),
     }
 
 

@@ -3,8 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from banditcore import _core, _runtime
-from banditcore._inputs import parameters
+from banditcore import _checks, _runtime
 from banditcore._saving import archive, files, migrations, state
 from banditcore.policies.options import Seed, read_names
 
@@ -37,7 +36,7 @@ def snapshot(policy: "Policy") -> tuple[archive.Header, archive.Arrays]:
 
 def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> Any:
     """Trusts nothing in either. `cls` may be a subclass of the class that the header names."""
-    version = parameters.whole(header["version"], "its format version")
+    version = _checks.whole(header["version"], "its format version")
     if version > FORMAT_VERSION:
         raise ValueError(
             f"its format version is {version}, newer than {FORMAT_VERSION}: upgrade banditcore"
@@ -49,15 +48,15 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
 
     saved_class: Any = CLASSES[header["policy"]]
     policy = saved_class.__new__(cls or saved_class)
-    policy._blocks_at_birth = parameters.whole(
-        header["blocks_at_birth"], "blocks_at_birth", 0, _core.MAX_ARMS
+    policy._blocks_at_birth = _checks.whole(
+        header["blocks_at_birth"], "blocks_at_birth", 0, _checks.MAX_ARMS
     )
     saved_class.__init__(policy, **header["parameters"], arms=header["arms"], seed=None)
     policy._set_names(
         read_names(header["given_names"], policy.n_features),
         read_names(header["feature_names"], policy.n_features),
     )
-    if parameters.switch(header["seeded"], "seeded"):
+    if _checks.switch(header["seeded"], "seeded"):
         policy._set_random_state(header["random_state"], seeded=True)
         if policy._random_state()[0]["state"]["inc"] % 2 == 0:  # such a stream can be all zeros
             raise ValueError("its random state is not one that PCG64 can reach")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore._inputs import parameters
+from banditcore import _checks
 from banditcore._inputs.numbers import Floats
 from banditcore.policies.base import Policy
 
@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
 
 
 def _depth(k: int) -> int:
-    return k if type(k) is int and 0 < k < 1000 else min(parameters.whole(k, "k"), sys.maxsize)
+    return k if type(k) is int and 0 < k < 1000 else min(_checks.whole(k, "k"), sys.maxsize)
 
 
 class ScoringPolicy(Policy):
@@ -49,9 +49,13 @@ class ScoringPolicy(Policy):
         """
         return self._rank(X, _depth(k), available)
 
-    def rank_many(self, Xs: Any, k: int) -> NDArray[Any]:
-        """Return a row of `rank` for each of many rounds."""
-        return self._rank_many(Xs, _depth(k))
+    def rank_many(self, Xs: Any, k: int, available: Any = None) -> NDArray[Any]:
+        """Return a row of `rank` for each of many rounds, with `available` as in `select_many`.
+
+        Rows are as long as the longest. If some are shorter, the array holds objects, and those
+        rows end in None.
+        """
+        return self._rank_many(Xs, _depth(k), available)
 
     @property
     def coef(self) -> Floats:

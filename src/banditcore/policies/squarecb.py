@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from banditcore._inputs import parameters
+from banditcore import _checks
 from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.unstaged import UnstagedPolicy
 
@@ -39,10 +39,10 @@ class SquareCB(UnstagedPolicy, rule=True):
         ridge: float = 1.0,
         **options: Unpack[Options],
     ) -> None:
-        ridge = parameters.ridge(ridge)
+        ridge = _checks.ridge(ridge)
         own = {
-            "gamma": parameters.optional_real(gamma, "gamma"),
-            "gamma_scale": parameters.optional_real(gamma_scale, "gamma_scale"),
+            "gamma": _checks.optional_real(gamma, "gamma"),
+            "gamma_scale": _checks.optional_real(gamma_scale, "gamma_scale"),
             "ridge": ridge,
         }
         super().__init__(n_features, arms, seed, own, ridge, options)
@@ -54,4 +54,4 @@ class SquareCB(UnstagedPolicy, rule=True):
 
     @gamma.setter
     def gamma(self, value: float | None) -> None:
-        self._set(gamma=parameters.optional_real(value, "gamma"))
+        self._set(gamma=_checks.optional_real(value, "gamma"))

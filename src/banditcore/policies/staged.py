@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore._inputs import parameters
+from banditcore import _checks
 from banditcore._inputs.numbers import Floats
 
 if TYPE_CHECKING:  # whatever has the mixin is a Policy
@@ -43,8 +43,8 @@ class Stage(NamedTuple):
 
 def ladder_parameters(delta: float, stage_ratio: float) -> dict[str, float]:
     return {
-        "delta": parameters.real(delta, "delta", 0, 1, closed=False),
-        "stage_ratio": parameters.real(stage_ratio, "stage_ratio", 1, closed=False),
+        "delta": _checks.real(delta, "delta", 0, 1, closed=False),
+        "stage_ratio": _checks.real(stage_ratio, "stage_ratio", 1, closed=False),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore._inputs import parameters
+from banditcore import _checks
 from banditcore.policies.base import Policy
 from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.staged import StagedPolicy, falling_thresholds, ladder_parameters
@@ -57,15 +57,15 @@ class SupLinUCB(StagedPolicy, Policy, rule=True):
         if isinstance(horizon, float) and horizon.is_integer():  # as in 1e6
             horizon = int(horizon)
         own: dict[str, Any] = {
-            "horizon": parameters.whole(horizon, "horizon", high=2**63),
-            "noise": parameters.real(noise, "noise"),
-            "theta_norm": parameters.real(theta_norm, "theta_norm", closed=False),
+            "horizon": _checks.whole(horizon, "horizon", high=2**63),
+            "noise": _checks.real(noise, "noise"),
+            "theta_norm": _checks.real(theta_norm, "theta_norm", closed=False),
             **ladder_parameters(delta, stage_ratio),
-            "ridge": None if ridge is None else parameters.ridge(ridge),
-            "alpha": parameters.optional_real(alpha, "alpha"),
+            "ridge": None if ridge is None else _checks.ridge(ridge),
+            "alpha": _checks.optional_real(alpha, "alpha"),
         }
         ratio = own["noise"] / own["theta_norm"]
-        ridge = own["ridge"] or parameters.ridge(
+        ridge = own["ridge"] or _checks.ridge(
             ratio * ratio, "ridge, which is (noise / theta_norm)**2 unless it is given,"
         )
         super().__init__(n_features, arms, seed, own, ridge, options)

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from banditcore._inputs import parameters
+from banditcore import _checks
 from banditcore.policies import persistence
 from banditcore.policies.scoring import ScoringPolicy
 
@@ -17,7 +17,7 @@ class UnstagedPolicy(ScoringPolicy):
 
         It takes O(n_features^3) for each arm, so call it once a batch rather than once a round.
         """
-        factor = parameters.real(factor, "factor", 0, 1)
+        factor = _checks.real(factor, "factor", 0, 1)
         if factor < 1:
             self._forget(factor)
 
@@ -33,7 +33,7 @@ class UnstagedPolicy(ScoringPolicy):
         unknown : {"add", "skip", "raise"}
             What to do with arms that only `other` has. "skip" keeps out an arm that was removed.
         """
-        choice = parameters.one_of(unknown, "unknown", ("add", "skip", "raise"))
+        choice = _checks.one_of(unknown, "unknown", ("add", "skip", "raise"))
         if not isinstance(other, UnstagedPolicy) or other._rule != self._rule:
             raise TypeError(f"other must be a {self._rule}, not a {type(other).__name__}")
         if other is self:
