@@ -120,6 +120,7 @@ MISSING = {
     "pandas, no array": pd.Series([np.ones(2), np.ones(2), np.nan]),
     "dicts": [{"a": a, "b": b} for a, b in GAPPY],
     "sparse": scipy.sparse.csr_array(np.array(GAPPY, dtype=float)),
+    "huge integer in a dict": [{"a": 1, "b": b} for b in [2, 4, 10**400]],
     "huge integer": [[1, 2], [3, 4], [5, 10**400]],
 }
 

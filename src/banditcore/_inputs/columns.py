@@ -25,16 +25,19 @@ def as_names(names: Iterable[Any]) -> Names:
 
 def names_of(data: Any) -> Names | None:
     """The names along the last axis of unwrapped data, if it has any."""
-    if type(data) in (list, tuple) or is_sparse(data):
+    if type(data) in (list, tuple):
         return None
+    if is_dict(data):
+        return as_names(data)
     if isinstance(data, np.ndarray | np.void):
         return data.dtype.names
     if is_pandas(data):
         return as_names(data.axes[-1].tolist())
     for attribute in ("_fields", "column_names", "columns"):  # named tuples, Arrow, Polars
-        if not is_dict(data) and hasattr(data, attribute):
+        if hasattr(data, attribute):
             return as_names(getattr(data, attribute))
-    return as_names(data.keys()) if hasattr(data, "keys") else None  # dicts, database rows
+    is_database_row = hasattr(data, "keys") and not is_sparse(data)
+    return as_names(data.keys()) if is_database_row else None
 
 
 def fields_of(data: Any, name: str) -> list[tuple[Any, Any]] | None:
@@ -71,6 +74,13 @@ def _mismatch(name: str, names: Names, known: Names) -> ValueError:
     )
 
 
+def _read_plain_row(row: dict[Any, float], name: str) -> Floats:
+    try:
+        return np.fromiter(row.values(), np.float64, len(row))
+    except OverflowError:  # reported with its column
+        return stack_columns(row.items(), name, 0)
+
+
 def check_width(data: Any, name: str) -> None:
     if (width := data.shape[-1]) > MAX_FEATURES:
         raise ValueError(f"{name} has {width:,} columns, past the limit of {MAX_FEATURES:,}")
@@ -81,15 +91,18 @@ def read_features(
 ) -> tuple[Floats, Names | None]:
     """The features in the order of the `known` names, and the names to remember from now on."""
     data = unwrap(data)
-    if is_sparse(data):  # before it is made dense
-        check_width(data, name)
+    if is_sparse(data):
+        check_width(data, name)  # before it is made dense
+        return as_floats(data, name, first_row), known
     names = names_of(data)
     if names is None:
         if isinstance(data, list | tuple) and has_special_items(data):
             return _read_each(data, known, name, first_row)
         return as_floats(data, name, first_row), known
 
-    if (fields := fields_of(data, name)) is None:
+    if type(data) is dict and set(map(type, data.values())) <= {float, int, bool}:
+        values = _read_plain_row(data, name)
+    elif (fields := fields_of(data, name)) is None:
         values = as_floats(data, name, first_row)
     else:
         values = stack_columns(fields, name, first_row)

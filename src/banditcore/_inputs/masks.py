@@ -32,6 +32,8 @@ _Offer = _Booleans | tuple[Any, ...]
 
 
 def _as_booleans(data: Any) -> Mask:
+    if type(data) is np.ndarray and data.dtype == np.bool_:
+        return data
     if columns := fields_of(data, "available") or columns_of(data):
         parts = [unwrap(part) for _, part in columns]
         items = np.moveaxis(stack(parts, "available", None), 0, -1)
@@ -112,7 +114,8 @@ def in_order_of_arms(
 def _match_arms(offer: _Offer, labels: Names, position_of: Callable[[Any], int]) -> Mask:
     if isinstance(offer, tuple):
         mask = np.zeros(len(labels), np.bool_)
-        mask[[position_of(label) for label in offer]] = True
+        for label in offer:
+            mask[position_of(label)] = True
         return mask
     return in_order_of_arms(
         offer.values, offer.names, labels, "available", by_label=offer.from_dict
@@ -178,6 +181,8 @@ def as_mask(
     `n_rounds` is None for a single round, and `labels` in the shared layout. `X` is the rounds as
     the user gave them.
     """
+    if type(available) is set and labels is not None:  # the commonest, so it skips the rest
+        return _match_arms(tuple(available), labels, position_of)
     single = n_rounds is None
     offers = _read_rounds(available, None if single else index_of(X), n_rounds)
     if labels is None:
