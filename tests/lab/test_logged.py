@@ -204,6 +204,19 @@ def test_a_log_of_thompson_sampling_is_judged_as_far_as_it_goes(evaluate, rounds
         assert value.low < means.max(axis=1).mean() < value.high < value.low + 0.3
 
 
+def test_an_untried_share_that_is_lost_in_the_weights_noise_still_counts():
+    # The logger all but never plays arm 2, which pays 0. The target gives it 3%.
+    rng, held = np.random.default_rng(9), []
+    chances = np.repeat([[0.9, 0.1, 0], [0.999, 0.001, 0]], [1990, 10], axis=0)
+    for _ in range(40):
+        choices = rng.multinomial(1, chances).argmax(axis=1)
+        rewards = np.r_[0, rng.normal(10, 0.1, 1999)]
+        log = lab.Log(np.ones((2000, 1)), choices, rewards, chances[range(2000), choices], arms=3)
+        value = lab.snips(np.tile([0.5, 0.47, 0.03], (2000, 1)), log)
+        held.append(value.low < 9.7 < value.high)
+    assert np.mean(held) >= 0.9
+
+
 @pytest.mark.parametrize("shared", [False, True])
 def test_a_sparse_log_gives_the_values_of_a_dense_one(shared):
     dense, _ = simulated_log(np.random.default_rng(7), 500, shared)

@@ -15,6 +15,8 @@ from banditcore.lab.results import mean_interval
 _REFIT_GROWTH = 1.1
 # How sure we must be that weights fall short, before an interval is widened for it.
 _SHORTFALL_LEVEL = 0.998
+# A chance is too small for a log that would show it fewer times than this.
+_FEW_TRIES = 10
 _ROUNDING = 1e-5  # what a probability may be off by, as after float32
 
 
@@ -98,7 +100,7 @@ def _value(
     high = mean_interval(np.append(terms, highest), level).high
     mean = float(terms.mean())
     # Where the log has not tried what the target does, the reward could be any.
-    untried = _untried_share(weights)
+    untried = _untried_share(weights, log, level)
     low += untried * min(float(log.rewards.min() - np.mean(baseline)), 0.0)
     high += untried * max(float(log.rewards.max() - np.mean(baseline)), 0.0)
     if np.ptp(log.rewards):
@@ -109,11 +111,15 @@ def _value(
     return Value(mean, low, high, float(weights.sum() ** 2 / (weights @ weights)))
 
 
-def _untried_share(weights: Floats) -> float:
+def _untried_share(weights: Floats, log: Log, level: float) -> float:
     """The share of the target's choices that the logging policy all but never made.
 
-    Importance weights have a mean of 1, less that share. It counts if chance cannot explain it.
+    Importance weights have a mean of 1, less that share. If the log shows chances too small for its
+    length, this is as much as the weights leave room for. Otherwise it is what they prove.
     """
+    chances = log.propensities[log.contested]
+    if len(log) * np.minimum(chances, 1 - chances).min(initial=1) < _FEW_TRIES:
+        return float(np.clip(1 - mean_interval(weights, level).low, 0, 1))
     plausible = mean_interval(np.append(weights, weights.max()), _SHORTFALL_LEVEL).high
     return 1 - float(weights.mean()) if plausible < 1 - _ROUNDING else 0.0
 

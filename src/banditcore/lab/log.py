@@ -62,6 +62,8 @@ class Log:
         Sparse if it was given so.
     played : ndarray, (n,)
         The position in `arms` of each choice.
+    contested : ndarray, (n,)
+        Whether the row had more than one arm on offer.
     """
 
     def __init__(
@@ -109,6 +111,8 @@ class Log:
         if available is not None:
             self.available = read_masks(available, self.arms, len(self), contexts)
             check_rows(self.at_choices(self.available), "the choice in row {row} is not available")
+        on_offer = len(self.arms) if self.available is None else self.available.sum(axis=1)
+        self.contested: Mask = np.broadcast_to(on_offer > 1, len(self))
 
     def __len__(self) -> int:
         return len(self._features)

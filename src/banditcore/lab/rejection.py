@@ -83,8 +83,7 @@ def replay(
         raise TypeError(f"policy must be a built policy, such as LinUCB(8), not {policy!r}")
     runs = check_integer(runs, "runs")
     check_real(level, "level", 0, 1, closed=False)
-    on_offer = len(log.arms) if log.available is None else log.available.sum(axis=1)
-    check_explored(log, np.asarray(on_offer == 1))
+    check_explored(log, ~log.contested)
 
     rate, rng = _acceptance_rate(log), np.random.default_rng(seed)
     values: list[Value] = []
