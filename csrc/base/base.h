@@ -2,10 +2,12 @@
 #ifndef BC_BASE_H
 #define BC_BASE_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* An arm, or a position in a list of arms. */
 typedef int32_t bc_index;
@@ -18,11 +20,16 @@ typedef enum {
     BC_BAD_WEIGHT,
     BC_NO_ARM_AVAILABLE,
     BC_LOST_PRECISION,
+    BC_BAD_STATE,
+    BC_INTERRUPTED,
 } bc_status;
 
 /* The largest row length, reward, weight, ridge and 1 / ridge. No product that the model forms has
  * more than five such factors, so input that passes this one check cannot overflow it. */
 #define BC_MAX_MAGNITUDE 1e50
+
+/* What such a product, or a sum of them, can reach. */
+#define BC_MAX_PRODUCT 1e250
 
 #define BC_ALIGNMENT 64
 
@@ -45,6 +52,23 @@ static inline bool bc_valid_square(double square) {
 static inline bool bc_valid_reward(double reward) { return bc_valid_square(reward * reward); }
 static inline bool bc_valid_weight(double weight) {
     return weight >= 0 && weight <= BC_MAX_MAGNITUDE;
+}
+
+/* Ascending positions in an array of `end` items. */
+typedef struct {
+    const bc_index *positions;
+    size_t count, end;
+} bc_gaps;
+
+/* Moves the other items down, in their order. The last gaps.count places keep stale copies. */
+static inline void bc_close_gaps(void *items, size_t item_size, bc_gaps gaps) {
+    for (size_t i = 0; i < gaps.count; i++) {
+        size_t first = (size_t)gaps.positions[i] + 1;
+        size_t last = i + 1 < gaps.count ? (size_t)gaps.positions[i + 1] : gaps.end;
+        assert(first <= last);
+        memmove((char *)items + (first - i - 1) * item_size, (char *)items + first * item_size,
+                (last - first) * item_size);
+    }
 }
 
 /* The address need not be valid. */

@@ -98,11 +98,11 @@ typedef struct {
     bool (*cholesky)(bc_matrix a);
     void (*invert)(bc_matrix triangle, bc_orientation orientation, bc_matrix inverse);
 
-    /* Optional. A sketch is a rough copy of a factor whose spectral norm is at most `ceiling`. From
-     * it, row_bounds and block_bounds give a little more than row_widths and block_widths would, or
-     * infinity for a NULL sketch in a list. */
+    /* Optional. A sketch is a rough copy of a factor whose spectral norm is at most `norm_bound`.
+     * From it, row_bounds and block_bounds give a little more than row_widths and block_widths
+     * would, or infinity for a NULL sketch in a list. */
     size_t (*sketch_bytes)(size_t dim);
-    void (*make_sketch)(const double *factor, size_t dim, double ceiling, void *sketch);
+    void (*make_sketch)(const double *factor, size_t dim, double norm_bound, void *sketch);
     void (*row_bounds)(const bc_rows *rows, const void *sketch, double *bounds, double *scratch);
     void (*block_bounds)(const double *x, size_t dim, void *const *sketches, const bc_index *picks,
                          size_t count, double *bounds, double *scratch);

@@ -52,8 +52,8 @@ typedef int64_t vec_mask __attribute__((vector_size(8 * LANES)));
 #define SHIFTED_UP(i, n) ((i) < (n) ? LANES : (i) - (n))
 #define PARTNER(i, n) ((i) ^ (n))
 
-/* A register block is DEPTH x LANES sums, plus DEPTH operands and one broadcast. */
-#define DEPTH (LANES == 2 ? 4 : 3)
+/* A register block is ROW_VECTORS x LANES sums, plus ROW_VECTORS operands and one broadcast. */
+#define ROW_VECTORS (LANES == 2 ? 4 : 3)
 
 #define LEVELS (LANES == 8 ? 3 : LANES / 2)
 

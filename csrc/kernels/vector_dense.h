@@ -12,27 +12,27 @@ typedef struct {
     size_t vector_step, weight_step, weight_stride, count;
 } terms;
 
-INLINE void add_block(terms t, size_t first, size_t depth, double sign, double *out,
+INLINE void add_block(terms t, size_t first, size_t n_vectors, double sign, double *out,
                       size_t stride) {
-    vec sum[LANES][DEPTH];
+    vec sum[LANES][ROW_VECTORS];
     UNROLLED(c, LANES)
-        UNROLLED(g, depth) sum[c][g] = splat(0);
+        UNROLLED(g, n_vectors) sum[c][g] = splat(0);
     for (size_t k = 0; k < t.count; k++, t.vectors += t.vector_step, t.weights += t.weight_step) {
         const vec *x = (const vec *)(t.vectors + first);
         UNROLLED(c, LANES)
-            UNROLLED(g, depth) sum[c][g] += x[g] * t.weights[c * t.weight_stride];
+            UNROLLED(g, n_vectors) sum[c][g] += x[g] * t.weights[c * t.weight_stride];
     }
     UNROLLED(c, LANES)
-        UNROLLED(g, depth) ((vec *)(out + c * stride + first))[g] += sign * sum[c][g];
+        UNROLLED(g, n_vectors) ((vec *)(out + c * stride + first))[g] += sign * sum[c][g];
 }
 
 /* To entries first to last - 1 of each of LANES columns, adds its own weighted sum of the vectors.
  */
 INLINE void add_terms(terms t, size_t first, size_t last, double sign, double *out, size_t stride) {
-    for (; first < last; first += DEPTH * LANES) {
-        size_t depth = bc_min(DEPTH, vectors_in(last - first));
-        UNROLLED(g, DEPTH) {
-            if (depth == g + 1) add_block(t, first, g + 1, sign, out, stride);
+    for (; first < last; first += ROW_VECTORS * LANES) {
+        size_t n_vectors = bc_min(ROW_VECTORS, vectors_in(last - first));
+        UNROLLED(g, ROW_VECTORS) {
+            if (n_vectors == g + 1) add_block(t, first, g + 1, sign, out, stride);
         }
     }
 }
@@ -103,15 +103,16 @@ static void invert(bc_matrix triangle, bc_orientation orientation, bc_matrix inv
     size_t across = orientation == BC_PLAIN ? triangle.stride : 1;
     memset(inverse.values, 0, bc_round_up(n, LANES) * inverse.stride * sizeof(double));
     for (size_t left = 0; left < n; left += LANES) {
-        for (size_t top = 0; top < left; top += DEPTH * LANES) { /* earlier columns end above it */
+        for (size_t top = 0; top < left;
+             top += ROW_VECTORS * LANES) { /* earlier columns end above it */
             terms earlier = {bc_column(inverse, top),
                              triangle.values + top * down + left * across,
                              inverse.stride,
                              down,
                              across,
                              left - top};
-            add_terms(earlier, top, bc_min(top + DEPTH * LANES, left), -1, bc_column(inverse, left),
-                      inverse.stride);
+            add_terms(earlier, top, bc_min(top + ROW_VECTORS * LANES, left), -1,
+                      bc_column(inverse, left), inverse.stride);
         }
         for (size_t j = left; j < bc_min(left + LANES, n); j++) {
             const double *diagonal = triangle.values + j * (down + across);

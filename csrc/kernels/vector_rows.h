@@ -43,8 +43,8 @@ static double row_dots(const bc_rows *rows, const double *vector, double *dots, 
     return dots_of_rows(rows, (const vec *)vector, (vec *)dots, (vec *)squares);
 }
 
-/* packed[k * DEPTH] = feature k of LANES rows, so that each lane follows one row and the widths
- * need no sums across lanes. */
+/* packed[k * ROW_VECTORS] = feature k of LANES rows, so that each lane follows one row and the
+ * widths need no sums across lanes. */
 INLINE void pack_rows(const bc_rows *rows, size_t first, vec *packed) {
     const double *row[LANES];
     find_rows(rows, first, row);
@@ -52,62 +52,62 @@ INLINE void pack_rows(const bc_rows *rows, size_t first, vec *packed) {
         vec tile[LANES];
         UNROLLED(i, LANES) tile[i] = load_part(row[i], k, rows->length);
         transpose(tile);
-        UNROLLED(i, LANES) packed[(k + i) * DEPTH] = tile[i];
+        UNROLLED(i, LANES) packed[(k + i) * ROW_VECTORS] = tile[i];
     }
 }
 
 /* Adds the squares of the packed rows times the first `columns` columns of one panel. */
-INLINE void add_panel_squares(const vec *packed, size_t depth, const double *factor, size_t panel,
-                              size_t columns, vec squares[DEPTH]) {
+INLINE void add_panel_squares(const vec *packed, size_t n_vectors, const double *factor,
+                              size_t panel, size_t columns, vec squares[ROW_VECTORS]) {
     const double *tile = factor + bc_factor_offset(LANES, 0, panel * LANES);
-    vec sum[LANES][DEPTH];
+    vec sum[LANES][ROW_VECTORS];
     UNROLLED(c, columns)
-        UNROLLED(g, depth) sum[c][g] = splat(0);
+        UNROLLED(g, n_vectors) sum[c][g] = splat(0);
     for (size_t above = 0; above < panel; above++, tile += LANES * LANES) {
-        _Pragma("GCC unroll 1") for (size_t k = 0; k < LANES; k++, packed += DEPTH) {
+        _Pragma("GCC unroll 1") for (size_t k = 0; k < LANES; k++, packed += ROW_VECTORS) {
             UNROLLED(c, columns)
-                UNROLLED(g, depth) sum[c][g] += packed[g] * tile[c * LANES + k];
+                UNROLLED(g, n_vectors) sum[c][g] += packed[g] * tile[c * LANES + k];
         }
     }
     UNROLLED(k, columns)
         UNROLLED(c, columns)
-            UNROLLED(g, depth) {
-                if (k <= c) sum[c][g] += packed[k * DEPTH + g] * tile[c * LANES + k];
+            UNROLLED(g, n_vectors) {
+                if (k <= c) sum[c][g] += packed[k * ROW_VECTORS + g] * tile[c * LANES + k];
             }
     UNROLLED(c, columns)
-        UNROLLED(g, depth) squares[g] += sum[c][g] * sum[c][g];
+        UNROLLED(g, n_vectors) squares[g] += sum[c][g] * sum[c][g];
 }
 
-INLINE void packed_widths(const vec *packed, size_t depth, const double *factor, size_t dim,
+INLINE void packed_widths(const vec *packed, size_t n_vectors, const double *factor, size_t dim,
                           vec *widths) {
     size_t panels = vectors_in(dim);
-    vec squares[DEPTH];
-    UNROLLED(g, depth) squares[g] = splat(0);
+    vec squares[ROW_VECTORS];
+    UNROLLED(g, n_vectors) squares[g] = splat(0);
     for (size_t panel = 0; panel < panels; panel++) {
         if (dim - panel * LANES <= LANES / 2)
-            add_panel_squares(packed, depth, factor, panel, LANES / 2, squares);
+            add_panel_squares(packed, n_vectors, factor, panel, LANES / 2, squares);
         else
-            add_panel_squares(packed, depth, factor, panel, LANES, squares);
+            add_panel_squares(packed, n_vectors, factor, panel, LANES, squares);
     }
-    UNROLLED(g, depth) widths[g] = square_root(squares[g]);
+    UNROLLED(g, n_vectors) widths[g] = square_root(squares[g]);
 }
 
 static size_t scratch_rows(size_t length) {
     (void)length;
-    return DEPTH * LANES;
+    return ROW_VECTORS * LANES;
 }
 
 static void row_widths(const bc_rows *rows, double *const *factors, size_t n_factors,
                        double *widths, size_t stride, double *scratch) {
     vec *packed = (vec *)scratch;
-    for (size_t first = 0; first < rows->count; first += DEPTH * LANES) {
-        size_t depth = bc_min(DEPTH, vectors_in(rows->count - first));
-        for (size_t g = 0; g < depth; g++) pack_rows(rows, first + g * LANES, packed + g);
+    for (size_t first = 0; first < rows->count; first += ROW_VECTORS * LANES) {
+        size_t n_vectors = bc_min(ROW_VECTORS, vectors_in(rows->count - first));
+        for (size_t g = 0; g < n_vectors; g++) pack_rows(rows, first + g * LANES, packed + g);
         for (size_t f = 0; f < n_factors; f++) {
             if (!factors[f]) continue;
             vec *out = (vec *)(widths + f * stride + first);
-            UNROLLED(g, DEPTH) {
-                if (depth == g + 1) packed_widths(packed, g + 1, factors[f], rows->length, out);
+            UNROLLED(g, ROW_VECTORS) {
+                if (n_vectors == g + 1) packed_widths(packed, g + 1, factors[f], rows->length, out);
             }
         }
     }

@@ -62,19 +62,19 @@ INLINE vec cut_tile(const double *factor, size_t v, size_t panel, double scale, 
     return errors;
 }
 
-static void make_sketch(const double *factor, size_t dim, double ceiling, void *memory) {
+static void make_sketch(const double *factor, size_t dim, double norm_bound, void *memory) {
     sketch *made = memset(memory, 0, sketch_bytes(dim));
     few_words *out = (few_words *)made->strips;
     vec errors = {0};
     for (size_t height = 2 - vectors_in(dim) % 2; height <= vectors_in(dim); height += 2)
         for (size_t v = 0; v < height; v++, out += LANES)
             for (size_t back = 1; back <= bc_min(2, height - v); back++)
-                errors += cut_tile(factor, v, height - back, UNIT / ceiling, out + back - 1);
+                errors += cut_tile(factor, v, height - back, UNIT / norm_bound, out + back - 1);
     /* What is cut off the factor and off a row, and the rounding of a sum of squares in floats. */
     double of_factor = sqrt(sum_of(errors)) / UNIT, of_row = sqrt((double)dim) / UNIT;
     made->error =
-        ceiling * (of_factor + of_row * (1 + of_factor) + (double)(dim + 4) * FLT_EPSILON);
-    made->step = ceiling / UNIT / UNIT;
+        norm_bound * (of_factor + of_row * (1 + of_factor) + (double)(dim + 4) * FLT_EPSILON);
+    made->step = norm_bound / UNIT / UNIT;
 }
 
 /* totals[i] = sqrt(sum of parts[i]) for i < count. Both have room for whole vectors of rows. */

@@ -99,7 +99,8 @@ void bc_gram_add_block(bc_gram *gram, const bc_ridge *model, size_t block, doubl
 
 void bc_gram_add_ridge(bc_gram *gram, double weight) {
     for (size_t j = 0; j < gram->matrix.n; j++)
-        gram->matrix.values[j * (gram->matrix.stride + 1)] += weight * bc_ridge_of(gram->shape, j);
+        gram->matrix.values[j * (gram->matrix.stride + 1)] +=
+            weight * bc_prior_precision(gram->shape, j);
 }
 
 static size_t size_with_moment(const bc_gram *gram) {
@@ -130,7 +131,8 @@ static bool variances_within(bc_matrix factor, const double *diagonal, double li
     return true;
 }
 
-bool bc_gram_solve(bc_gram *gram, bc_ridge *model, size_t block, bc_work *work) {
+bool bc_gram_solve(bc_gram *gram, bc_ridge *model, size_t block, double growth, bc_work *work) {
+    assert(model->n_targets == 1);
     const bc_kernels *kernels = gram->shape->kernels;
     bc_matrix matrix = gram->matrix, u = bc_scratch_matrix(work, 0, matrix.n);
     add_waiting(gram, 0);
@@ -141,7 +143,8 @@ bool bc_gram_solve(bc_gram *gram, bc_ridge *model, size_t block, bc_work *work) 
 
     bc_times_covariance(kernels, u, gram->moment, work->coef);
     memcpy(bc_ridge_coef(model, block, 0), work->coef, u.n * sizeof(double));
-    bc_ridge_write_factor(model, block, u);
+    bc_ridge_write_factor(model, block, u, growth);
+    bc_count(&bc_counts.gram_solves, 1);
     return true;
 }
 
@@ -149,7 +152,7 @@ bool bc_gram_keeps_ridge(bc_gram *gram, const bc_ridge *model, size_t block, bc_
     bc_matrix u = bc_scratch_matrix(work, 0, gram->matrix.n);
     bc_ridge_read_factor(model, block, u);
     for (size_t j = 0; j < u.n; j++) {
-        gram->diagonal[j] = bc_ridge_of(gram->shape, j);
+        gram->diagonal[j] = bc_prior_precision(gram->shape, j);
         if (!(bc_column(u, j)[j] > 0 && isfinite(bc_ridge_coef(model, block, 0)[j]))) return false;
     }
     return variances_within(u, gram->diagonal, 1 + 1e-4, work->coef);

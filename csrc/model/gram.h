@@ -25,13 +25,14 @@ void bc_gram_add_gram(bc_gram *gram, bc_gram *other);
 /* False if the row is not valid. */
 bool bc_gram_add_row(bc_gram *gram, const double *x, double target, double weight, bc_work *work);
 
-/* Adds `weight` times the equations of an opened block, ridge and all. */
+/* Adds `weight` times the equations of an open block, ridge and all. */
 void bc_gram_add_block(bc_gram *gram, const bc_ridge *model, size_t block, double weight,
                        bc_work *work);
 void bc_gram_add_ridge(bc_gram *gram, double weight);
 
-/* Replaces the block with the solution and returns true, if that is accurate. */
-bool bc_gram_solve(bc_gram *gram, bc_ridge *model, size_t block, bc_work *work);
+/* Replaces the block with the solution and returns true, if that is accurate. `growth` is as for
+ * bc_ridge_write_factor. */
+bool bc_gram_solve(bc_gram *gram, bc_ridge *model, size_t block, double growth, bc_work *work);
 
 /* Whether a block is still finite, and no wider along any axis than its ridge allows. */
 bool bc_gram_keeps_ridge(bc_gram *gram, const bc_ridge *model, size_t block, bc_work *work);

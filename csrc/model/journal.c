@@ -1,6 +1,4 @@
 /* Undo for calls that change many rows. It costs one copy of each block that they touch. */
-#include <string.h>
-
 #include "model/ridge.h"
 
 struct bc_saved_block {
@@ -8,28 +6,35 @@ struct bc_saved_block {
     size_t index;
     double *factor; /* in `values`, or NULL if the block was untrained */
     bc_block block;
-    double ceiling;
-    double values[]; /* the coefficients, then any factor */
+    double values[]; /* the coefficients, then any factor and extra doubles */
 };
 
 void bc_ridge_begin(bc_ridge *model) {
+    assert(!model->journaling);
     model->journaling = true;
     model->saved_n_blocks = model->n_blocks;
 }
 
-bc_status bc_ridge_save(bc_ridge *model, size_t block) {
-    if (model->block[block].in_journal) return BC_OK;
+static bc_status save(bc_ridge *model, size_t block) {
     bool trained = bc_ridge_is_trained(model, block);
-    size_t n_factor = bc_ridge_factor_size(model), n_coef = bc_ridge_coef_size(model);
+    size_t n_factor = bc_ridge_trained_size(model), n_coef = bc_ridge_coef_size(model);
     bc_saved_block *saved = malloc(sizeof *saved + (n_coef + trained * n_factor) * sizeof(double));
     if (!saved) return BC_NO_MEMORY;
     *saved = (bc_saved_block){model->journal, block, trained ? saved->values + n_coef : NULL,
-                              model->block[block], model->ceiling[block]};
+                              model->block[block]};
     memcpy(saved->values, bc_ridge_coef(model, block, 0), n_coef * sizeof(double));
     if (trained) memcpy(saved->factor, model->factor[block], n_factor * sizeof(double));
     model->journal = saved;
     model->block[block].in_journal = true;
     return BC_OK;
+}
+
+bc_status bc_ridge_open(bc_ridge *model, size_t block) {
+    assert(block < model->n_blocks);
+    if (bc_ridge_is_blank(model) && bc_ridge_allocate_tables(model) != BC_OK) return BC_NO_MEMORY;
+    if (model->journaling && !model->block[block].in_journal && save(model, block) != BC_OK)
+        return BC_NO_MEMORY;
+    return model->factor[block] ? BC_OK : bc_ridge_allocate_block(model, block);
 }
 
 static void restore(bc_ridge *model, const bc_saved_block *saved) {
@@ -38,15 +43,15 @@ static void restore(bc_ridge *model, const bc_saved_block *saved) {
         bc_ridge_drop(model, block);
         return;
     }
-    size_t n_factor = bc_ridge_factor_size(model), n_coef = bc_ridge_coef_size(model);
-    memcpy(model->factor[block], saved->factor, n_factor * sizeof(double));
-    memcpy(bc_ridge_coef(model, block, 0), saved->values, n_coef * sizeof(double));
-    bc_ridge_drop_sketch(model, block);
+    memcpy(model->factor[block], saved->factor, bc_ridge_trained_size(model) * sizeof(double));
+    memcpy(bc_ridge_coef(model, block, 0), saved->values,
+           bc_ridge_coef_size(model) * sizeof(double));
     model->block[block] = saved->block;
-    model->ceiling[block] = saved->ceiling;
+    bc_bounds_widen(&model->bounds, &model->shape, block, INFINITY);
 }
 
 void bc_ridge_finish(bc_ridge *model, bool keep_changes) {
+    assert(model->journaling);
     while (model->journal) {
         bc_saved_block *saved = model->journal;
         model->journal = saved->next;

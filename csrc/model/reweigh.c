@@ -1,15 +1,12 @@
 /* Changing the weight of what has been learnt: forgetting and merging. */
-#include <math.h>
-#include <string.h>
-
 #include "model/bulk.h"
-#include "model/crew.h"
+#include "model/workers.h"
 
 /* One task for each block from `first`. */
 typedef struct {
     bc_ridge *model;
     size_t first;
-    bc_crew crew;
+    bc_workers workers;
 
     double factor; /* when forgetting */
 
@@ -23,63 +20,62 @@ static void load_whole_row(const bc_shape *shape, const double *row, bc_work *wo
 }
 
 /* The ridge is worth one row along each axis, with target 0. */
-static void learn_ridge(bc_ridge *model, size_t block, double share, bc_hand *hand) {
-    double *axis = memset(hand->gram.rows, 0, model->shape.dim * sizeof *axis);
+static void learn_ridge(bc_ridge *model, size_t block, double share, bc_worker *worker) {
+    double *axis = memset(worker->gram.rows, 0, model->shape.dim * sizeof *axis);
     for (size_t j = 0; j < model->shape.dim; j++) {
-        double ridge = bc_ridge_of(&model->shape, j), weight = share * ridge;
+        double ridge = bc_prior_precision(&model->shape, j), weight = share * ridge;
         axis[j] = 1;
-        load_whole_row(&model->shape, axis, &hand->work);
+        load_whole_row(&model->shape, axis, &worker->work);
         axis[j] = 0;
         /* Rows past the precision of a double can round the second ridge away. Leave the first. */
         if (share < 0)
-            weight = fmin(0, fmax(weight, ridge - 1 / bc_ridge_project(model, block, &hand->work)));
-        bc_ridge_learn(model, block, &hand->work, 0, weight);
+            weight =
+                fmin(0, fmax(weight, ridge - 1 / bc_ridge_project(model, block, &worker->work)));
+        bc_ridge_learn(model, block, &worker->work, 0, weight);
     }
 }
 
 /* Inverting a factor whose rows span more than the precision of a double gives nonsense. */
-static void check_block(bc_ridge *model, size_t block, bc_hand *hand) {
-    if (!bc_gram_keeps_ridge(&hand->gram, model, block, &hand->work))
-        hand->status = BC_LOST_PRECISION;
+static void check_block(bc_ridge *model, size_t block, bc_worker *worker) {
+    if (!bc_gram_keeps_ridge(&worker->gram, model, block, &worker->work))
+        worker->status = BC_LOST_PRECISION;
 }
 
 /* V becomes factor * V + (1 - factor) * ridge. */
-static void forget_block(void *data, size_t task, size_t worker) {
+static void forget_block(void *data, size_t task, size_t thread) {
     const reweigh_job *job = data;
     bc_ridge *model = job->model;
-    bc_hand *hand = &job->crew.hands[worker];
+    bc_worker *worker = &job->workers.each[thread];
     size_t block = job->first + task;
     if (!bc_ridge_is_trained(model, block)) return;
 
-    double growth = 1 / sqrt(job->factor), ceiling = model->ceiling[block] * growth;
-    bc_gram_clear(&hand->gram);
-    bc_gram_add_block(&hand->gram, model, block, job->factor, &hand->work);
-    bc_gram_add_ridge(&hand->gram, 1 - job->factor);
-    if (!bc_gram_solve(&hand->gram, model, block, &hand->work)) {
+    double growth = 1 / sqrt(job->factor);
+    bc_gram_clear(&worker->gram);
+    bc_gram_add_block(&worker->gram, model, block, job->factor, &worker->work);
+    bc_gram_add_ridge(&worker->gram, 1 - job->factor);
+    if (!bc_gram_solve(&worker->gram, model, block, growth, &worker->work)) {
         bc_ridge_widen(model, block, growth);
-        learn_ridge(model, block, 1 - job->factor, hand);
+        learn_ridge(model, block, 1 - job->factor, worker);
     }
-    check_block(model, block, hand);
-    model->ceiling[block] = fmin(ceiling, bc_prior_ceiling(&model->shape));
-    model->block[block].rows_at_ceiling = 0;
-    bc_ridge_drop_sketch(model, block);
+    check_block(model, block, worker);
 }
 
 bc_status bc_ridge_forget(bc_ridge *model, size_t first, size_t count, double factor) {
+    assert(0 <= factor && factor <= 1);
     for (size_t block = first; block < first + count; block++)
         if (bc_ridge_is_trained(model, block) && bc_ridge_open(model, block) != BC_OK)
             return BC_NO_MEMORY;
     reweigh_job job = {.model = model, .first = first, .factor = factor};
-    return bc_crew_run(&job.crew, &model->shape, count * model->shape.dim, forget_block, &job,
-                       count);
+    return bc_workers_run(&job.workers, &model->shape, count * model->shape.dim, forget_block, &job,
+                          count);
 }
 
 /* V becomes V + other's V - ridge. The sum is at least twice the ridge, so taking the ridge out
  * last at most halves it in any direction, and that loses no accuracy. */
-static void merge_block(void *data, size_t task, size_t worker) {
+static void merge_block(void *data, size_t task, size_t thread) {
     const reweigh_job *job = data;
     bc_ridge *model = job->model;
-    bc_hand *hand = &job->crew.hands[worker];
+    bc_worker *worker = &job->workers.each[thread];
     size_t block = (size_t)job->blocks[task], from = job->first + task;
     if (job->blocks[task] == BC_SKIP || !bc_ridge_is_trained(job->other, from)) return;
     if (bc_ridge_rows(model, block) == 0) {
@@ -87,30 +83,32 @@ static void merge_block(void *data, size_t task, size_t worker) {
         return;
     }
 
-    bc_gram_clear(&hand->gram);
-    bc_gram_add_block(&hand->gram, model, block, 1, &hand->work);
-    bc_gram_add_block(&hand->gram, job->other, from, 1, &hand->work);
-    bc_gram_add_ridge(&hand->gram, -1);
-    if (!bc_gram_solve(&hand->gram, model, block, &hand->work)) {
-        bc_matrix rows = bc_equivalent_rows(job->other, from, &hand->work);
+    bc_gram_clear(&worker->gram);
+    bc_gram_add_block(&worker->gram, model, block, 1, &worker->work);
+    bc_gram_add_block(&worker->gram, job->other, from, 1, &worker->work);
+    bc_gram_add_ridge(&worker->gram, -1);
+    if (!bc_gram_solve(&worker->gram, model, block, 1, &worker->work)) {
+        bc_matrix rows = bc_equivalent_rows(job->other, from, &worker->work);
         for (size_t i = 0; i < rows.n; i++) {
-            bc_copy_triangle_row(rows, i, rows.n, hand->gram.rows);
-            load_whole_row(&model->shape, hand->gram.rows, &hand->work);
-            bc_ridge_learn(model, block, &hand->work, hand->work.coef[i], 1);
+            bc_copy_triangle_row(rows, i, rows.n, worker->gram.rows);
+            load_whole_row(&model->shape, worker->gram.rows, &worker->work);
+            bc_ridge_learn(model, block, &worker->work, worker->work.coef[i], 1);
         }
-        learn_ridge(model, block, -1, hand);
+        learn_ridge(model, block, -1, worker);
     }
-    check_block(model, block, hand);
-    model->block[block].rows += bc_ridge_rows(job->other, from);
+    check_block(model, block, worker);
+    bc_ridge_count_rows(model, block, bc_ridge_rows(job->other, from));
 }
 
 bc_status bc_ridge_merge(bc_ridge *model, const bc_index *blocks, const bc_ridge *other,
                          size_t first, size_t count) {
+    assert(model != other && model->shape.kernels == other->shape.kernels);
+    assert(model->shape.dim == other->shape.dim);
     for (size_t i = 0; i < count; i++)
         if (blocks[i] != BC_SKIP && bc_ridge_is_trained(other, first + i) &&
             bc_ridge_open(model, (size_t)blocks[i]) != BC_OK)
             return BC_NO_MEMORY;
     reweigh_job job = {.model = model, .first = first, .other = other, .blocks = blocks};
-    return bc_crew_run(&job.crew, &model->shape, count * model->shape.dim, merge_block, &job,
-                       count);
+    return bc_workers_run(&job.workers, &model->shape, count * model->shape.dim, merge_block, &job,
+                          count);
 }

@@ -1,30 +1,29 @@
 /* LinGreedy: any arm with chance epsilon, and otherwise the one with the best mean. */
-#include "policy/policy.h"
+#include "rules/rule.h"
 
-static double score(bc_policy *policy, bc_round *round, size_t depth) {
-    (void)policy, (void)depth;
+#define SETTINGS(SETTING) SETTING(epsilon)
+BC_DECLARE_SETTINGS(settings, SETTINGS)
+
+static double score(const bc_policy *policy, bc_round *round, size_t k) {
+    (void)policy, (void)k;
     return bc_view_score_means(round->views);
 }
 
-static bc_index select_arm(bc_policy *policy, bc_round *round, size_t depth) {
-    double best = score(policy, round, depth), epsilon = policy->settings.epsilon;
-    if (epsilon > 0 && bc_draw_uniform(&round->random) < epsilon)
-        return round->offered[bc_draw_below(&round->random, round->n_offered)];
-    return bc_view_draw(round->views, bc_view_ties(round->views, best));
-}
-
-static void chances(bc_policy *policy, bc_round *round, size_t draws, double *chance) {
-    (void)draws;
-    double epsilon = policy->settings.epsilon, each = epsilon / (double)round->n_offered;
-    for (size_t i = 0; i < round->n_offered; i++) chance[round->offered[i]] += each;
-    bc_ties best = bc_view_ties(round->views, score(policy, round, 1));
-    bc_view_share(round->views, best, 1 - epsilon, chance);
+static void choose(const bc_policy *policy, bc_round *round, bc_choice choice) {
+    const settings *given = policy->settings;
+    double best = score(policy, round, choice.outcome->k);
+    if (given->epsilon > 0) {
+        bc_coin explore = bc_toss(choice, given->epsilon);
+        bc_play_uniform(explore.heads, round);
+        choice = explore.tails;
+    }
+    if (bc_is_live(choice)) bc_play_tie(choice, round->views, bc_view_ties(round->views, best));
 }
 
 const bc_rule bc_lingreedy = {
     .name = "LinGreedy",
+    .settings = settings_fields,
     .n_targets = 1,
+    .choose = choose,
     .score = score,
-    .select = select_arm,
-    .chances = chances,
 };

@@ -1,27 +1,34 @@
 /* LinUCB: the arm with the largest mean + alpha * width. */
-#include "policy/policy.h"
+#include "rules/rule.h"
 
-static double score(bc_policy *policy, bc_round *round, size_t depth) {
-    bc_bonus bonus = bc_policy_bonus(policy);
-    bc_view_widths_for(round->views, depth);
-    return bc_view_scores(round->views, bonus, depth);
+/* The default alpha, in the rewards' unit. At 1, a few misses can rule out the best arm for good.
+ */
+#define UNITS 2
+
+#define SETTINGS(SETTING) SETTING(alpha)
+BC_DECLARE_SETTINGS(settings, SETTINGS)
+
+static bc_bonus bonus(const bc_policy *policy) {
+    const settings *given = policy->settings;
+    return bc_reward_bonus(policy->stats, given->alpha, UNITS);
 }
 
-static bc_index select_arm(bc_policy *policy, bc_round *round, size_t depth) {
-    return bc_view_draw(round->views, bc_view_ties(round->views, score(policy, round, depth)));
+static double score(const bc_policy *policy, bc_round *round, size_t k) {
+    bc_view_widths_for(round->views, k);
+    return bc_view_scores(round->views, bonus(policy), k);
 }
 
-static void chances(bc_policy *policy, bc_round *round, size_t draws, double *chance) {
-    (void)draws;
-    bc_view_share(round->views, bc_view_ties(round->views, score(policy, round, 1)), 1, chance);
+static void choose(const bc_policy *policy, bc_round *round, bc_choice choice) {
+    double best = score(policy, round, choice.outcome->k);
+    bc_play_tie(choice, round->views, bc_view_ties(round->views, best));
 }
 
 const bc_rule bc_linucb = {
     .name = "LinUCB",
+    .settings = settings_fields,
     .n_targets = 1,
     .uses_widths = true,
-    .alpha_units = 2, /* at 1, a few misses can rule out the best arm for good */
+    .choose = choose,
     .score = score,
-    .select = select_arm,
-    .chances = chances,
+    .bonus = bonus,
 };

@@ -1,7 +1,5 @@
 /* The list of rules. */
-#include <string.h>
-
-#include "policy/policy.h"
+#include "rules/rule.h"
 
 extern const bc_rule bc_linucb, bc_lints, bc_lingreedy, bc_squarecb, bc_suplinucb, bc_guardedlinucb;
 

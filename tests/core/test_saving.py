@@ -163,13 +163,27 @@ def test_an_array_larger_than_its_file_is_refused(saved, path):
     assert_refused(path, archives.pack(members, zipfile.ZIP_DEFLATED))
 
 
-def test_an_impossible_offset_is_refused(kind, path):
-    """Only a guide has the second coefficient vector that an offset multiplies."""
+@pytest.mark.parametrize("value", [1e300, -1e300, np.nan])
+def test_an_impossible_value_is_refused_by_its_name(kind, value, path):
     trained(kind, 3).save(path)
     members = archives.unpack(path.read_bytes())
-    tally = np.load(io.BytesIO(members["tally.npy"]))
-    tally[3] = 1e200 if kind == "GuardedLinUCB" else 1.0
-    assert_refused(path, archives.pack(members | {"tally.npy": archives.npy(tally)}))
+    for name in archives.array_names(members):
+        array = np.load(io.BytesIO(members[name]))
+        array.flat[-1] = value if array.dtype.kind == "f" else 7
+        altered = archives.pack(members | {name: archives.npy(array)})
+        assert_refused(path, altered, name.removesuffix(".npy"))
+
+
+def test_the_stages_are_those_that_were_saved(kind, path):
+    build(kind, 3).save(path)
+    members = archives.unpack(path.read_bytes())
+    header = archives.header(members)
+    wrong = header | {"thresholds": [] if header["thresholds"] else [0.5]}
+    assert_refused(path, archives.pack(archives.with_header(members, wrong)), "number of stages")
+    if kind == "SupLinUCB":
+        other = header | {"thresholds": [0.5, 0.125]}
+        path.write_bytes(archives.pack(archives.with_header(members, other)))
+        assert (banditcore.load(path).n_stages, banditcore.load(path).floor) == (2, 0.125)
 
 
 class Touches:

@@ -25,22 +25,12 @@ sys.meta_path.insert(0, _Finder)
 try:
     from banditcore._core.engine import Engine
     from banditcore._core.runtime import MAX_MAGNITUDE
-    from banditcore._core.store import (
-        TALLY_OFFSET,
-        TALLY_ORIGIN,
-        TALLY_UPDATES,
-        TALLY_WEIGHT,
-        Store,
-    )
+    from banditcore._core.store import Store
 finally:
     sys.meta_path.remove(_Finder)
 
 __all__ = [
     "MAX_MAGNITUDE",
-    "TALLY_OFFSET",
-    "TALLY_ORIGIN",
-    "TALLY_UPDATES",
-    "TALLY_WEIGHT",
     "Engine",
     "Store",
     "runtime",

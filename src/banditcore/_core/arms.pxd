@@ -1,11 +1,11 @@
 cimport cython
 cimport numpy as cnp
 
-from banditcore._core.c_api cimport bc_policy
+from banditcore._core.c_api cimport bc_engine
 
 @cython.final
 cdef class Arms:
-    cdef bc_policy* policy  # whose owner owns this too
+    cdef bc_engine* core  # whose owner owns this too
     cdef list labels  # by block, with None at each gap
     cdef list serials  # by block
     cdef dict serial_of

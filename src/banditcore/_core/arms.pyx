@@ -43,34 +43,34 @@ cdef class Arms:
         self.serial_of[label] = self.n_added - 1
 
     cdef add(self, label):
-        check_size(len(self.serial_of) + 1, self.policy.models.shape.dim)
+        check_size(len(self.serial_of) + 1, self.core.policy.models.shape.dim)
         try:
             self.append_label(label)
-            check_memory(c.bc_policy_add_arm(self.policy))
+            check_memory(c.bc_engine_add_arm(self.core))
         except MemoryError:
             self.drop_extra_labels()
             raise
 
     cdef drop_extra_labels(self):
         """Those whose blocks were never added, or were taken back."""
-        while <size_t>len(self.labels) > self.policy.models.n_blocks:
+        while <size_t>len(self.labels) > self.core.policy.models.n_blocks:
             self.serial_of.pop(self.labels.pop(), None)
             self.n_added -= 1
             self.cached_tuple = self.cached_array = None
         del self.serials[len(self.labels):]
 
     cdef remove(self, Py_ssize_t block):
-        if self.policy.n_gaps > <size_t>len(self.serial_of):  # so that churn cannot fill the memory
+        if self.core.policy.n_gaps > <size_t>len(self.serial_of):  # so that churn cannot fill the memory
             label = self.labels[block]
             self.close_gaps()
             block = self.find(label)
         del self.serial_of[self.labels[block]]
         self.labels[block] = self.cached_tuple = self.cached_array = None
         self.numbered = False
-        c.bc_policy_remove_arm(self.policy, block)
+        c.bc_engine_remove_arm(self.core, block)
 
     cdef close_gaps(self):
-        cdef cnp.ndarray gaps = new_array(-1, self.policy.n_gaps, cnp.NPY_INT32)
+        cdef cnp.ndarray gaps = new_array(-1, self.core.policy.n_gaps, cnp.NPY_INT32)
         cdef c.bc_index* gap = <c.bc_index*>cnp.PyArray_DATA(gaps)
         cdef Py_ssize_t block, count = 0
         cdef bint numbered = True
@@ -82,7 +82,7 @@ cdef class Arms:
             self.labels[count], self.serials[count] = label, self.serials[block]
             numbered = numbered and label == count
             count += 1
-        c.bc_policy_close_gaps(self.policy, gap)
+        c.bc_engine_close_gaps(self.core, gap)
         del self.labels[count:], self.serials[count:]
         self.numbered = numbered
 
@@ -133,15 +133,15 @@ cdef class Arms:
 
     cdef cnp.ndarray blocks(self):
         """The block of each arm, in order."""
-        if not self.policy.n_gaps:
-            return np.arange(self.policy.models.n_blocks, dtype=np.int64)
-        is_arm = [label is not None for label in self.labels[:self.policy.models.n_blocks]]
+        if not self.core.policy.n_gaps:
+            return np.arange(self.core.policy.models.n_blocks, dtype=np.int64)
+        is_arm = [label is not None for label in self.labels[:self.core.policy.models.n_blocks]]
         return np.flatnonzero(is_arm).astype(np.int64)
 
     cdef tuple as_tuple(self):
         if self.cached_tuple is None:
             self.cached_tuple = tuple([label for label in self.labels if label is not None])
-        return self.cached_tuple[:c.bc_policy_n_blocks(self.policy)]  # less any uncommitted
+        return self.cached_tuple[:c.bc_policy_n_blocks(&self.core.policy)]  # less any uncommitted
 
     cdef labels_of(self, cnp.ndarray blocks):
         if self.numbered:

@@ -10,16 +10,18 @@ cdef extern from "base/parallel.h" nogil:
     void bc_set_thread_limit(size_t limit)
 
 
-cdef extern from "policy/policy.h" nogil:
+cdef extern from "base/tuning.h" nogil:
+    ctypedef struct bc_named_size:
+        const char* name
+        size_t* value
+    const bc_named_size bc_tuning_by_name[]
+    const bc_named_size bc_counts_by_name[]
+
+
+cdef extern from "engine/engine.h" nogil:
     ctypedef int32_t bc_index
     const double BC_MAX_MAGNITUDE
     enum: BC_SKIP
-    enum: BC_TALLY_UPDATES
-    enum: BC_TALLY_WEIGHT
-    enum: BC_TALLY_ORIGIN
-    enum: BC_TALLY_OFFSET
-    enum: BC_TALLY_REWARD_WEIGHT
-    enum: BC_TALLY_COMMON
 
     ctypedef enum bc_status:
         BC_OK
@@ -29,6 +31,8 @@ cdef extern from "policy/policy.h" nogil:
         BC_BAD_WEIGHT
         BC_NO_ARM_AVAILABLE
         BC_LOST_PRECISION
+        BC_BAD_STATE
+        BC_INTERRUPTED
 
     # With SciPy's own signatures, so that the C compiler checks ours against them.
     ctypedef struct bc_lapack_table:
@@ -48,37 +52,21 @@ cdef extern from "policy/policy.h" nogil:
         void (*dtrtri)(char*, char*, int*, double*, int*, int*) noexcept
     bc_lapack_table bc_lapack
 
-    ctypedef struct bc_matrix:
-        double* values
-        size_t n, stride
-
     ctypedef struct bc_kernels:
         const char* name
     const bc_kernels* bc_usable_kernels(size_t rank)
 
     ctypedef struct bc_shape:
         const bc_kernels* kernels
-        bint per_arm
         size_t dim
-    bc_shape bc_make_shape(const bc_kernels* kernels, bint per_arm, size_t n_features,
-                           bint intercept, double ridge, double intercept_ridge)
-
-    ctypedef struct bc_block:
-        int64_t rows
+    bc_shape bc_make_shape(const bc_kernels* kernels, size_t n_features, bint intercept,
+                           double ridge, double intercept_ridge)
 
     ctypedef struct bc_ridge:
         bc_shape shape
-        size_t n_targets, n_blocks
-        bc_block* block
+        size_t n_blocks
     bint bc_ridge_is_trained(const bc_ridge* model, size_t block)
     int64_t bc_ridge_rows(const bc_ridge* model, size_t block)
-    double* bc_ridge_coef(const bc_ridge* model, size_t block, size_t target)
-    bc_status bc_ridge_open(bc_ridge* model, size_t block)
-    void bc_ridge_read_factor(const bc_ridge* model, size_t block, bc_matrix to)
-    void bc_ridge_write_factor(bc_ridge* model, size_t block, bc_matrix source)
-    bc_status bc_ridge_forget(bc_ridge* model, size_t first, size_t count, double factor)
-    bc_status bc_ridge_merge(bc_ridge* model, const bc_index* blocks, const bc_ridge* other,
-                             size_t first, size_t count)
 
     ctypedef struct bc_table:
         const double* x
@@ -101,28 +89,38 @@ cdef extern from "policy/policy.h" nogil:
         void (*note)(void* listener, size_t stage, const bc_view* view, const char* step) noexcept
         void* listener
 
-    ctypedef struct bc_ladder:
-        double* thresholds
-        size_t n_stages
-
-    ctypedef struct bc_settings:
-        double alpha, epsilon, gamma, gamma_scale
-        double noise, theta_norm, delta, horizon, stage_ratio, patience
+    ctypedef struct bc_layout:
+        pass
+    const bc_layout bc_shared, bc_per_arm
 
     ctypedef struct bc_rule:
-        bint uses_widths
+        bint counts_rows
     const bc_rule* bc_find_rule(const char* name)
 
+    ctypedef struct bc_stats:
+        double updates
+
+    ctypedef struct bc_stages:
+        double* thresholds
+        size_t count
+
     ctypedef struct bc_policy:
-        const bc_rule* rule
-        bc_settings settings
-        bc_shape widest
+        bc_stats* stats
+        bc_shape shape
         bc_ridge* models
         size_t n_models, n_gaps
-        bc_ladder ladder
-        double* tally
-        size_t n_tally
+        bc_stages stages
+    size_t bc_policy_n_blocks(const bc_policy* policy)
+
+    ctypedef struct bc_engine:
+        const bc_rule* rule
+        bc_policy policy
         bc_random random
+
+    ctypedef struct bc_item:
+        const char* name
+        size_t length
+        bc_ridge* model
 
     ctypedef enum bc_question:
         BC_SELECT
@@ -134,7 +132,7 @@ cdef extern from "policy/policy.h" nogil:
 
     ctypedef struct bc_batch:
         bc_question question
-        size_t n_rounds, n_arms, depth
+        size_t n_rounds, n_arms, k, n_draws
         const double* x
         const uint8_t* masks
         size_t mask_stride
@@ -142,31 +140,41 @@ cdef extern from "policy/policy.h" nogil:
         double* values
         double* widths
 
-    size_t bc_policy_n_blocks(const bc_policy* policy)
-    bc_status bc_policy_init(bc_policy* policy, const bc_rule* rule, bc_shape shape,
-                             size_t n_blocks, const double* thresholds, size_t n_stages)
-    ctypedef struct bc_bonus:
-        double linear
-    bc_bonus bc_policy_bonus(const bc_policy* policy)
-    void bc_policy_free(bc_policy* policy)
-    void bc_policy_reset(bc_policy* policy)
-    bc_status bc_policy_add_arm(bc_policy* policy)
-    void bc_policy_remove_arm(bc_policy* policy, size_t arm)
-    void bc_policy_close_gaps(bc_policy* policy, const bc_index* gaps)
-    bc_status bc_policy_copy_arm(bc_policy* policy, size_t source, size_t target)
-    void bc_policy_begin(bc_policy* policy)
-    void bc_policy_finish(bc_policy* policy, bint keep_changes)
-    void bc_policy_swap_journal(bc_policy* policy)
-    bc_status bc_policy_update(bc_policy* policy, const double* x, bc_index block, double reward,
+    ctypedef int (*bc_poll)() except -1
+
+    double bc_round_cost(const bc_engine* engine, size_t n_arms)
+    double bc_engine_level(const bc_engine* engine)
+    double bc_engine_alpha(const bc_engine* engine)
+    bc_status bc_engine_init(bc_engine* engine, const bc_rule* rule, const bc_layout* layout,
+                             bc_shape shape, size_t n_blocks, const double* thresholds,
+                             size_t n_stages)
+    void bc_engine_free(bc_engine* engine)
+    void bc_engine_reset(bc_engine* engine)
+    void bc_engine_begin(bc_engine* engine)
+    void bc_engine_finish(bc_engine* engine, bint keep_changes)
+    void bc_engine_swap_journal(bc_engine* engine)
+    bc_status bc_engine_add_arm(bc_engine* engine)
+    bc_status bc_engine_copy_arm(bc_engine* engine, size_t source, size_t target)
+    void bc_engine_remove_arm(bc_engine* engine, size_t arm)
+    void bc_engine_close_gaps(bc_engine* engine, const bc_index* gaps)
+    const char* bc_engine_setting(const bc_engine* engine, size_t index)
+    void bc_engine_configure(bc_engine* engine, size_t index, double value)
+    bint bc_engine_item(const bc_engine* engine, bc_ridge* model, size_t index, bc_item* item)
+    void bc_item_read(const bc_item* item, size_t block, double* values)
+    bc_status bc_item_write(const bc_item* item, size_t block, const double* values)
+    bc_status bc_engine_update(bc_engine* engine, const double* x, bc_index block, double reward,
                                double weight)
-    bc_status bc_policy_update_many(bc_policy* policy, const bc_table* table, size_t* bad_row)
-    double bc_round_cost(const bc_policy* policy, size_t n_arms)
-    bc_status bc_policy_select(bc_policy* policy, const double* x, size_t n_arms,
+    bc_status bc_engine_update_many(bc_engine* engine, const bc_table* table, size_t* bad_row)
+    bc_status bc_engine_end_update_many(bc_engine* engine)
+    bc_status bc_engine_forget(bc_engine* engine, double factor, bc_poll poll)
+    bc_status bc_engine_merge(bc_engine* engine, const bc_engine* other, const bc_index* blocks,
+                              bc_poll poll)
+    bc_status bc_engine_select(bc_engine* engine, const double* x, size_t n_arms,
                                const uint8_t* mask, bc_index* arm)
-    bc_status bc_policy_explain(bc_policy* policy, const double* x, size_t n_arms,
+    bc_status bc_engine_explain(bc_engine* engine, const double* x, size_t n_arms,
                                 const uint8_t* mask, const bc_trace* trace)
-    bc_status bc_policy_draw_coef(bc_policy* policy, double* coef)
-    bc_status bc_policy_answer(bc_policy* policy, const bc_batch* batch, size_t* bad_round)
+    bc_status bc_engine_draw_coef(bc_engine* engine, double* coef)
+    bc_status bc_engine_answer(bc_engine* engine, const bc_batch* batch, size_t* bad_round)
 
 
 cdef inline int check_memory(bc_status status) except -1:

@@ -22,7 +22,7 @@ from banditcore._inputs.labels import pad_with_none
 
 cnp.import_array()
 
-ctypedef object (*Asker)(Engine engine, Rounds rounds, Py_ssize_t depth)
+ctypedef object (*Asker)(Engine engine, Rounds rounds, Py_ssize_t argument)
 
 
 cdef class Engine(Learner):
@@ -34,10 +34,10 @@ cdef class Engine(Learner):
             wait_for(self.lock)
             n_arms = extent(X, 0) if self.labelled is None else len(self.labelled.labels)
             if (
-                0 < c.bc_round_cost(&self.policy, n_arms) < LONG_CALL
-                and not self.policy.n_gaps
+                0 < c.bc_round_cost(&self.core, n_arms) < LONG_CALL
+                and not self.core.policy.n_gaps
                 and (available is None or is_mask(available, n_arms))
-                and c.bc_policy_select(&self.policy, doubles(X), n_arms,
+                and c.bc_engine_select(&self.core, doubles(X), n_arms,
                                        NULL if available is None else bytes_of(available),
                                        &arm) == c.BC_OK
             ):
@@ -74,9 +74,9 @@ cdef class Engine(Learner):
     def _draw_coefs(self):
         with self._lock:
             self.close_gaps()
-            model = self.policy.models
+            model = self.core.policy.models
             coefs = new_array(model.n_blocks, model.shape.dim, cnp.NPY_DOUBLE)
-            check_memory(c.bc_policy_draw_coef(&self.policy, doubles(coefs)))
+            check_memory(c.bc_engine_draw_coef(&self.core, doubles(coefs)))
         return coefs
 
     cdef inline label(self, Py_ssize_t arm):
@@ -85,17 +85,16 @@ cdef class Engine(Learner):
     cdef inline labels_of(self, cnp.ndarray arms):
         return arms if self.labelled is None else self.labelled.labels_of(arms)
 
-    cdef ask(self, Asker asker, X, available, Span span, Py_ssize_t depth=1):
+    cdef ask(self, Asker asker, X, available, Span span, Py_ssize_t argument=1):
         cdef bint done = False
         check_built(self)
         self.lock.acquire()
         try:
             self.close_gaps()
-            self.begin()
             rounds = open_rounds(self, X, available, span)
             if rounds.count > 1:  # one round can only fail before it draws
                 self.stream.mark()
-            answer = asker(self, rounds, depth)
+            answer = asker(self, rounds, argument)
             done = True
             return answer
         finally:
@@ -104,9 +103,7 @@ cdef class Engine(Learner):
 
     cdef int answer(self, Rounds rounds, c.bc_batch whole) except -1:
         """Fills the outputs of `whole`, a slice of the rounds at a time."""
-        cdef double cost = c.bc_round_cost(&self.policy, rounds.n_arms)
-        if whole.question == c.BC_CHANCES:
-            cost *= whole.depth
+        cdef double cost = c.bc_round_cost(&self.core, rounds.n_arms) * whole.n_draws
         cdef Py_ssize_t first = 0, count, length = slice_length(cost)
         if rounds.rows.source is not None:
             length = min(length, 1 + CHUNK // cnp.PyArray_SIZE(rounds.rows.array))
@@ -118,16 +115,16 @@ cdef class Engine(Learner):
             part.n_rounds = count = min(length, rounds.count - first)
             part.x, part.masks = rounds.read(first, count), rounds.masks_from(first)
             if whole.arms:
-                part.arms = whole.arms + first * whole.depth
+                part.arms = whole.arms + first * whole.k
             if whole.values:
                 part.values = whole.values + first * rounds.n_arms
             if whole.widths:
                 part.widths = whole.widths + first * rounds.n_arms
             if cost * count < LONG_CALL:
-                status = c.bc_policy_answer(&self.policy, &part, &bad)
+                status = c.bc_engine_answer(&self.core, &part, &bad)
             else:
                 with nogil:
-                    status = c.bc_policy_answer(&self.policy, &part, &bad)
+                    status = c.bc_engine_answer(&self.core, &part, &bad)
             rounds.check(status, first + bad)
             if rounds.count > 1:
                 PyErr_CheckSignals()
@@ -135,11 +132,11 @@ cdef class Engine(Learner):
         return 0
 
 
-cdef c.bc_batch batch_for(c.bc_question question, Py_ssize_t depth, arms=None, values=None,
+cdef c.bc_batch batch_for(c.bc_question question, arms=None, values=None,
                           widths=None) noexcept:
     cdef c.bc_batch batch
     memset(&batch, 0, sizeof(batch))
-    batch.question, batch.depth = question, depth
+    batch.question, batch.k, batch.n_draws = question, 1, 1
     if arms is not None:
         batch.arms = <int64_t*>cnp.PyArray_DATA(<cnp.ndarray>arms)
     if values is not None:
@@ -151,7 +148,7 @@ cdef c.bc_batch batch_for(c.bc_question question, Py_ssize_t depth, arms=None, v
 
 cdef Py_ssize_t chosen_index(Engine engine, Rounds rounds) except -1:
     cdef int64_t arm = 0
-    batch = batch_for(c.BC_SELECT, 1)
+    batch = batch_for(c.BC_SELECT)
     batch.arms = &arm
     engine.answer(rounds, batch)
     return arm
@@ -163,14 +160,16 @@ cdef choose(Engine engine, Rounds rounds, Py_ssize_t _):
 
 cdef choose_each(Engine engine, Rounds rounds, Py_ssize_t _):
     arms = rounds.new_answers(-1, cnp.NPY_INT64)
-    engine.answer(rounds, batch_for(c.BC_SELECT, 1, arms))
+    engine.answer(rounds, batch_for(c.BC_SELECT, arms))
     return engine.labels_of(arms)
 
 
 cdef rank(Engine engine, Rounds rounds, Py_ssize_t k):
     k = min(k, rounds.n_arms)
     arms = rounds.new_answers(k, cnp.NPY_INT64)
-    engine.answer(rounds, batch_for(c.BC_RANK, k, arms))
+    batch = batch_for(c.BC_RANK, arms)
+    batch.k = k
+    engine.answer(rounds, batch)
     if rounds.mask is None:
         return engine.labels_of(arms)
     if rounds.single:
@@ -180,14 +179,14 @@ cdef rank(Engine engine, Rounds rounds, Py_ssize_t k):
 
 cdef values(Engine engine, Rounds rounds, Py_ssize_t question):
     answers = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
-    engine.answer(rounds, batch_for(<c.bc_question>question, 1, None, answers))
+    engine.answer(rounds, batch_for(<c.bc_question>question, None, answers))
     return answers
 
 
 cdef estimate(Engine engine, Rounds rounds, Py_ssize_t _):
     mean = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
     width = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
-    engine.answer(rounds, batch_for(c.BC_ESTIMATES, 1, None, mean, width))
+    engine.answer(rounds, batch_for(c.BC_ESTIMATES, None, mean, width))
     return mean, width
 
 
@@ -195,27 +194,29 @@ cdef chances(Engine engine, Rounds rounds, Py_ssize_t draws):
     """Exact if draws is 0. Otherwise estimated, from draws that are this round's own."""
     chance = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
     memset(doubles(chance), 0, rounds.n_arms * sizeof(double))
+    batch = batch_for(c.BC_CHANCES, None, chance)
     if draws == 0:
-        engine.answer(rounds, batch_for(c.BC_CHANCES, 1, None, chance))
+        engine.answer(rounds, batch)
         return chance
 
-    cdef Py_ssize_t length = slice_length(c.bc_round_cost(&engine.policy, rounds.n_arms + 8))
+    cdef Py_ssize_t length = slice_length(c.bc_round_cost(&engine.core, rounds.n_arms + 8))
     length = max(length, 64)  # each slice starts by taking every width
     branch = engine.stream.branch(rounds.rows.array + 0.0)  # in which -0.0 is 0.0
-    engine.policy.random.generator = branch.generator()
+    engine.core.random.generator = branch.generator()
     try:
         for first in range(0, draws, length):
-            engine.answer(rounds, batch_for(c.BC_CHANCES, min(length, draws - first), None, chance))
+            batch.n_draws = min(length, draws - first)
+            engine.answer(rounds, batch)
             PyErr_CheckSignals()
     finally:
-        engine.policy.random.generator = engine.stream.generator()
+        engine.core.random.generator = engine.stream.generator()
     return chance / draws
 
 
 cdef bint has_rivals(Engine engine, Rounds rounds) except -1:
     """Whether a draw of coefficients could choose among several arms."""
     n_offered = rounds.n_arms if rounds.mask is None else np.count_nonzero(rounds.mask)
-    return n_offered > 1 and engine.policy.settings.alpha != 0
+    return n_offered > 1 and c.bc_engine_alpha(&engine.core) != 0
 
 
 cdef decide(Engine engine, Rounds rounds, Py_ssize_t draws):
@@ -255,14 +256,14 @@ cdef explain(Engine engine, Rounds rounds, Py_ssize_t _):
     cdef const uint8_t* mask = rounds.masks_from(0)
     cdef c.bc_status status
     with nogil:
-        status = c.bc_policy_explain(&engine.policy, x, rounds.n_arms, mask, &trace)
+        status = c.bc_engine_explain(&engine.core, x, rounds.n_arms, mask, &trace)
     rounds.check(status, 0)
     for entry in steps:
         if isinstance(entry, BaseException):
             raise entry
-    thresholds = engine.policy.ladder.thresholds
-    origin = engine.policy.tally[<int>c.BC_TALLY_ORIGIN]
+    thresholds = engine.core.policy.stages.thresholds
+    level = c.bc_engine_level(&engine.core)
     return [
-        (stage + 1, engine.labels_of(arms), origin + mean, width, thresholds[stage], step)
+        (stage + 1, engine.labels_of(arms), level + mean, width, thresholds[stage], step)
         for stage, arms, mean, width, step in steps
     ]

@@ -1,12 +1,12 @@
 from banditcore._core.arms cimport Arms
-from banditcore._core.c_api cimport bc_policy
+from banditcore._core.c_api cimport bc_engine
 from banditcore._core.lock cimport Lock
 from banditcore._core.reader cimport Reader
 from banditcore._core.stream cimport Stream
 
 
 cdef class Handle:
-    cdef bc_policy policy
+    cdef bc_engine core
     cdef Py_ssize_t d  # n_features, or -1 until __init__
     cdef Arms labelled  # None when shared
     cdef Reader reader

@@ -27,28 +27,29 @@ cdef class Handle:
     def __init__(self, str rule, str backend, Py_ssize_t n_features, arms, names, bint intercept,
                  double ridge, double intercept_ridge, thresholds, bit_generator, bint seeded,
                  bint first_wins):
-        if self.policy.rule:
+        if self.core.rule:
             raise RuntimeError("a policy is built once; call reset() to start it afresh")
         cdef const c.bc_rule* found = c.bc_find_rule(rule.encode())
         if found == NULL:
             raise ValueError(f"the C core has no rule named {rule!r}")
         cdef c.bc_shape shape = c.bc_make_shape(
-            c.bc_usable_kernels(usable_backends().index(backend)), arms is not None, n_features,
-            intercept, ridge, intercept_ridge,
+            c.bc_usable_kernels(usable_backends().index(backend)), n_features, intercept,
+            ridge, intercept_ridge,
         )
         if arms is not None:
             self.labelled = Arms(arms)
-            self.labelled.policy = &self.policy
+            self.labelled.core = &self.core
         steps = np.array(thresholds, dtype=np.float64)
-        check_memory(c.bc_policy_init(&self.policy, found, shape, 1 if arms is None else len(arms),
-                                      doubles(steps), len(steps)))
+        layout = &c.bc_shared if arms is None else &c.bc_per_arm
+        check_memory(c.bc_engine_init(&self.core, found, layout, shape,
+                                      1 if arms is None else len(arms), doubles(steps), len(steps)))
         self.reader = Reader(names, names)
         self.stream = Stream(bit_generator, seeded)
-        self.policy.random = bc_random(self.stream.generator(), first_wins)
+        self.core.random = bc_random(self.stream.generator(), first_wins)
         self.d = n_features
 
     def __dealloc__(self):
-        c.bc_policy_free(&self.policy)
+        c.bc_engine_free(&self.core)
 
     @property
     def _lock(self):
@@ -75,20 +76,20 @@ cdef class Handle:
 
     cdef int close_gaps(self) except -1:
         """Makes each arm's block its position. Not during a transaction."""
-        if self.policy.n_gaps:
+        if self.core.policy.n_gaps:
             self.labelled.close_gaps()
         return 0
 
     cdef int begin(self) except -1:
         """Whatever is learnt or added from here to `finish` can be taken back."""
-        c.bc_policy_begin(&self.policy)
+        c.bc_engine_begin(&self.core)
         self.uncommitted = True
         return 0
 
     cdef int finish(self, bint keep_changes) except -1:
         """Also ends a call that failed before `begin`."""
         if self.uncommitted:
-            c.bc_policy_finish(&self.policy, keep_changes)
+            c.bc_engine_finish(&self.core, keep_changes)
         self.uncommitted = False
         if not keep_changes and self.labelled is not None:
             self.labelled.drop_extra_labels()
@@ -97,7 +98,7 @@ cdef class Handle:
 
     cdef int finish_reading(self, bint keep_changes) except -1:
         """Until there is a row, columns have no order to protect, and a typo must not stick."""
-        return self.reader.finish(keep_changes and self.policy.tally[<int>c.BC_TALLY_UPDATES] > 0)
+        return self.reader.finish(keep_changes and self.core.policy.stats.updates > 0)
 
     def _add_arm(self, label):
         label = labels.as_label(label, "label")
@@ -114,12 +115,12 @@ cdef class Handle:
     def _copy_arm(self, source, target):
         with self._lock:
             arms = self.own_arms()
-            check_memory(c.bc_policy_copy_arm(&self.policy, arms.block_of(source, "source"),
+            check_memory(c.bc_engine_copy_arm(&self.core, arms.block_of(source, "source"),
                                               arms.block_of(target, "target")))
 
     def _reset(self):
         with self._lock:
-            c.bc_policy_reset(&self.policy)
+            c.bc_engine_reset(&self.core)
             self.reader.reset()
 
 
@@ -152,5 +153,5 @@ cdef class Committed:
             self.handle.lock.release()
 
     cdef void swap(self) noexcept:
-        c.bc_policy_swap_journal(&self.handle.policy)
+        c.bc_engine_swap_journal(&self.handle.core)
         self.handle.uncommitted = not self.handle.uncommitted

@@ -38,7 +38,7 @@ cdef class Learner(Store):
         check_request(self, arm, "arm", mass != 1)
         if arm is not None:
             arm = plain_label(arm, "arm")
-        if is_ready(x) and c.bc_round_cost(&self.policy, 8) < LONG_CALL:
+        if is_ready(x) and c.bc_round_cost(&self.core, 8) < LONG_CALL:
             wait_for(self.lock)
             learn_row(self, x, value, arm, mass, skip)
             return
@@ -62,7 +62,7 @@ cdef class Learner(Store):
         try:
             rows = open_rows(self.reader, X, 2)
             # Gaps would sway the choice of a bulk update, and so its rounding.
-            if <size_t>rows.count >= c.bc_policy_n_blocks(&self.policy):
+            if <size_t>rows.count >= c.bc_policy_n_blocks(&self.core.policy):
                 self.close_gaps()
             self.begin()
             learn_rows(self, rows, rewards, arms, weights, skip)
@@ -119,7 +119,7 @@ cdef int check_request(Learner learner, arms, str name, bint weighted) except -1
             raise TypeError(f"{name} was given, but this policy has one shared model")
     elif arms is None:
         raise TypeError(f"{name} is missing: this policy has a model for each arm")
-    if weighted and learner.policy.ladder.n_stages:
+    if weighted and learner.core.rule.counts_rows:
         raise TypeError(f"{type(learner).__name__} takes no weights: its stages count rows")
     return 0
 
@@ -132,11 +132,11 @@ cdef int learn_row(Learner learner, x, double reward, arm, double weight, bint s
         raise faults.unknown_arm("arm", arm)
     cdef const double* row = doubles(x)
     cdef c.bc_status status
-    if c.bc_round_cost(&learner.policy, 8) < LONG_CALL:
-        status = c.bc_policy_update(&learner.policy, row, block, reward, weight)
+    if c.bc_round_cost(&learner.core, 8) < LONG_CALL:
+        status = c.bc_engine_update(&learner.core, row, block, reward, weight)
     else:
         with nogil:
-            status = c.bc_policy_update(&learner.policy, row, block, reward, weight)
+            status = c.bc_engine_update(&learner.core, row, block, reward, weight)
     if status == c.BC_OK:
         return 0
     check_memory(status)
@@ -148,11 +148,11 @@ cdef int learn_row(Learner learner, x, double reward, arm, double weight, bint s
 
 
 cdef Py_ssize_t table_length(Learner learner, bint converted) noexcept:
-    cdef Py_ssize_t length = min(MAX_TABLE, slice_length(c.bc_round_cost(&learner.policy, 1)))
+    cdef Py_ssize_t length = min(MAX_TABLE, slice_length(c.bc_round_cost(&learner.core, 1)))
     if converted:
         length = min(length, CHUNK // learner.d)
     # A bulk update pays O(d**3) for each table.
-    return length if learner.policy.ladder.n_stages else max(length, 8 * learner.d)
+    return length if learner.core.policy.stages.count else max(length, 8 * learner.d)
 
 
 cdef learn_rows(Learner learner, Rows rows, rewards, arms, weights, bint skip):
@@ -180,16 +180,19 @@ cdef learn_rows(Learner learner, Rows rows, rewards, arms, weights, bint skip):
             blocks = learner.labelled.blocks_of(arms[first:first + count], first, skip)
             table.blocks = <c.bc_index*>cnp.PyArray_DATA(blocks)
 
-        if c.bc_round_cost(&learner.policy, 4 * count) < LONG_CALL:
-            status = c.bc_policy_update_many(&learner.policy, &table, &bad)
+        if c.bc_round_cost(&learner.core, 4 * count) < LONG_CALL:
+            status = c.bc_engine_update_many(&learner.core, &table, &bad)
         else:
             with nogil:
-                status = c.bc_policy_update_many(&learner.policy, &table, &bad)
+                status = c.bc_engine_update_many(&learner.core, &table, &bad)
         if status != c.BC_OK:
             check_memory(status)
             raise table_fault(status, &table, rows, first, bad)
         PyErr_CheckSignals()
         first += count
+    with nogil:
+        status = c.bc_engine_end_update_many(&learner.core)
+    check_memory(status)
 
 
 cdef table_fault(c.bc_status status, const c.bc_table* table, Rows rows, Py_ssize_t first,

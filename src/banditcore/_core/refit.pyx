@@ -5,7 +5,6 @@ from cpython.exc cimport PyErr_CheckSignals
 
 from banditcore._core cimport c_api as c
 from banditcore._core.c_api cimport check_memory
-from banditcore._core.costs cimport slice_length
 from banditcore._core.handle cimport Handle
 
 import numpy as np
@@ -19,10 +18,9 @@ cdef forget(Handle handle, double factor):
     cdef bint done = False
     handle.begin()
     try:
-        refit_blocks(&handle.policy, factor, NULL, NULL)
-        handle.policy.tally[<int>c.BC_TALLY_WEIGHT] *= factor
-        for i in range(<int>c.BC_TALLY_REWARD_WEIGHT, <int>c.BC_TALLY_COMMON):
-            handle.policy.tally[i] *= factor
+        with nogil:
+            status = c.bc_engine_forget(&handle.core, factor, check_signals)
+        check(status)
         done = True
     finally:
         handle.finish(done)
@@ -37,12 +35,9 @@ cdef merge(Handle handle, Handle other, str unknown):
         handle.reader.merge(other.reader)
         blocks = blocks_for(handle, other, unknown)
         block_of = <const c.bc_index*>cnp.PyArray_DATA(blocks)
-        refit_blocks(&handle.policy, 1, other.policy.models, block_of)
-        share = merged_share(&other.policy, block_of)
-        tally, added = handle.policy.tally, other.policy.tally
-        tally[<int>c.BC_TALLY_UPDATES] += round(share * added[<int>c.BC_TALLY_UPDATES])
-        for i in range(<int>c.BC_TALLY_WEIGHT, <int>c.BC_TALLY_COMMON):
-            tally[i] += share * added[i]
+        with nogil:
+            status = c.bc_engine_merge(&handle.core, &other.core, block_of, check_signals)
+        check(status)
         done = True
     finally:
         handle.finish(done)
@@ -62,33 +57,16 @@ cdef cnp.ndarray blocks_for(Handle handle, Handle other, str unknown):
     return handle.labelled.blocks_of(other.labelled.labels, 0, True)
 
 
-cdef double merged_share(const c.bc_policy* other, const c.bc_index* block_of) noexcept:
-    """The share of the other's updates that were not for skipped arms."""
-    cdef double skipped = 0, updates = other.tally[<int>c.BC_TALLY_UPDATES]
-    for block in range(other.models.n_blocks):
-        if block_of[block] == c.BC_SKIP:
-            skipped += c.bc_ridge_rows(other.models, block)
-    return max(0.0, 1 - skipped / updates) if skipped else 1
+cdef int check_signals() except -1 with gil:
+    return PyErr_CheckSignals()
 
 
-cdef refit_blocks(c.bc_policy* policy, double factor, const c.bc_ridge* source,
-                  const c.bc_index* block_of):
-    """Merges each block of the source into its block here or, with no source, forgets."""
-    cdef size_t length = slice_length(c.bc_round_cost(policy, 16 * policy.widest.dim))
-    cdef size_t first = 0, count, total = source.n_blocks if source else policy.models.n_blocks
-    cdef c.bc_status status
-    while first < total:
-        count = min(total - first, length)
-        with nogil:
-            if source:
-                status = c.bc_ridge_merge(policy.models, block_of + first, source, first, count)
-            else:
-                status = c.bc_ridge_forget(policy.models, first, count, factor)
-        check_memory(status)
-        if status == c.BC_LOST_PRECISION:
-            raise ValueError(
-                "the rows learnt are too large beside the ridge for a double to keep both: "
-                "rescale the features, or raise the ridge"
-            )
-        PyErr_CheckSignals()
-        first += count
+cdef int check(c.bc_status status) except -1:
+    if status == c.BC_INTERRUPTED:
+        return -1  # with the exception that check_signals left
+    if status == c.BC_LOST_PRECISION:
+        raise ValueError(
+            "the rows learnt are too large beside the ridge for a double to keep both: "
+            "rescale the features, or raise the ridge"
+        )
+    return check_memory(status)

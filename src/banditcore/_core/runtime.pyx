@@ -1,4 +1,4 @@
-"""What the whole process shares: BLAS, the back ends and the thread limit."""
+"""What the whole process shares: BLAS, the back ends, the thread limit and the tuning table."""
 
 from scipy.linalg cimport cython_blas, cython_lapack
 
@@ -32,3 +32,25 @@ def thread_limit():
 
 def set_thread_limit(size_t limit):
     c.bc_set_thread_limit(limit)
+
+
+cdef dict exchange(const c.bc_named_size* entry, dict changes):
+    before = {}
+    while entry.name:
+        name = entry.name.decode()
+        before[name] = entry.value[0]
+        entry.value[0] = changes.get(name, entry.value[0])
+        entry += 1
+    return before
+
+
+def tune(**changes):
+    """For tests: changes thresholds of csrc/base/tuning.h, and returns all as they were."""
+    if unknown := changes.keys() - exchange(c.bc_tuning_by_name, {}).keys():
+        raise KeyError(unknown)
+    return exchange(c.bc_tuning_by_name, changes)
+
+
+def counts():
+    """How often each shortcut has run while `counting` was on."""
+    return exchange(c.bc_counts_by_name, {})

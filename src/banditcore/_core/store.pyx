@@ -1,23 +1,18 @@
 """A policy's state, in forms that depend on no back end."""
 
 cimport numpy as cnp
+from libc.math cimport NAN
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy
 
 from banditcore._core cimport c_api as c
 from banditcore._core.arrays cimport doubles, new_array
-from banditcore._core.c_api cimport bc_matrix, check_memory
+from banditcore._core.c_api cimport check_memory
 from banditcore._core.handle cimport Handle
 from banditcore._core.reader cimport Reader
 
 import numpy as np
 
 cnp.import_array()
-
-TALLY_UPDATES = c.BC_TALLY_UPDATES
-TALLY_WEIGHT = c.BC_TALLY_WEIGHT
-TALLY_ORIGIN = c.BC_TALLY_ORIGIN
-TALLY_OFFSET = c.BC_TALLY_OFFSET
 
 
 cdef class Store(Handle):
@@ -29,8 +24,21 @@ cdef class Store(Handle):
     cdef cnp.ndarray blocks(self):
         return np.zeros(1, np.int64) if self.labelled is None else self.labelled.blocks()
 
+    cdef c.bc_ridge* model_at(self, index) noexcept:
+        return NULL if index is None else &self.core.policy.models[<size_t>index]
+
+    cdef c.bc_item item(self, str name, model) except *:
+        cdef c.bc_item item
+        cdef size_t index = 0
+        cdef bytes wanted = name.encode()
+        while c.bc_engine_item(&self.core, self.model_at(model), index, &item):
+            if <bytes>item.name == wanted:
+                return item
+            index += 1
+        raise KeyError(name)
+
     def _backend(self):
-        return self.policy.widest.kernels.name.decode()
+        return self.core.policy.shape.kernels.name.decode()
 
     def _labels(self):
         return None if self.labelled is None else self.labelled.as_tuple()
@@ -49,69 +57,72 @@ cdef class Store(Handle):
     def _set_random_state(self, state, bint seeded):
         self.stream.set_state(state, seeded)
 
-    def _configure(self, settings):
-        self.policy.settings = settings
+    def _configure(self, parameters):
+        """Gives the rule those that it declares as settings."""
+        cdef size_t index = 0
+        while c.bc_engine_setting(&self.core, index):
+            value = parameters[c.bc_engine_setting(&self.core, index).decode()]
+            c.bc_engine_configure(&self.core, index, NAN if value is None else value)
+            index += 1
 
     def _alpha(self):
-        return c.bc_policy_bonus(&self.policy).linear
+        return c.bc_engine_alpha(&self.core)
 
-    def _tally(self):
-        tally = new_array(-1, self.policy.n_tally, cnp.NPY_DOUBLE)
-        memcpy(doubles(tally), self.policy.tally, self.policy.n_tally * sizeof(double))
-        return tally
+    def _stage_thresholds(self):
+        cdef c.bc_stages* stages = &self.core.policy.stages
+        return [threshold for threshold in stages.thresholds[:stages.count]]
 
-    def _set_tally(self, const double[:] tally):
-        for i in range(self.policy.n_tally):
-            self.policy.tally[i] = tally[i]
+    def _n_models(self):
+        return self.core.policy.n_models
 
-    def _model_shapes(self):
-        """(targets, coefficients) of each model."""
-        return [
-            (model.n_targets, model.shape.dim)
-            for model in self.policy.models[:self.policy.n_models]
-        ]
-
-    def _rows(self, size_t index):
+    def _rows(self, size_t model):
         """The rows of each arm in one model."""
-        cdef c.bc_ridge* model = &self.policy.models[index]
         cdef const int64_t[:] blocks = self.blocks()
+        cdef const c.bc_ridge* ridge = self.model_at(model)
         rows = new_array(-1, len(blocks), cnp.NPY_INT64)
         for i in range(len(blocks)):
-            (<int64_t*>cnp.PyArray_DATA(rows))[i] = c.bc_ridge_rows(model, blocks[i])
+            (<int64_t*>cnp.PyArray_DATA(rows))[i] = c.bc_ridge_rows(ridge, blocks[i])
         return rows
 
-    def _read_coefs(self, size_t index, positions):
-        cdef const int64_t[:] blocks = self.blocks()[positions]
-        cdef c.bc_ridge* model = &self.policy.models[index]
-        coefs = np.zeros((len(blocks), model.n_targets, model.shape.dim))
-        for i in range(len(blocks)):
-            if not c.bc_ridge_is_trained(model, blocks[i]):
-                continue
-            for target in range(model.n_targets):
-                memcpy(doubles(coefs) + (i * model.n_targets + target) * model.shape.dim,
-                       c.bc_ridge_coef(model, blocks[i], target), model.shape.dim * sizeof(double))
-        return coefs
+    def _lengths(self, model=None):
+        """The length of each named item of the policy's state, or of one block of a model."""
+        cdef c.bc_item item
+        cdef size_t index = 0
+        lengths = {}
+        while c.bc_engine_item(&self.core, self.model_at(model), index, &item):
+            lengths[item.name.decode()] = item.length
+            index += 1
+        return lengths
 
-    def _read_factors(self, size_t index, positions):
-        """The upper triangles of trained blocks, packed by columns."""
-        cdef const int64_t[:] blocks = self.blocks()[positions]
-        cdef c.bc_ridge* model = &self.policy.models[index]
-        cdef size_t dim = model.shape.dim, size = dim * (dim + 1) // 2
-        factors = new_array(len(blocks), size, cnp.NPY_DOUBLE)
-        for i in range(len(blocks)):
-            packed = bc_matrix(doubles(factors) + i * size, dim, 0)
-            c.bc_ridge_read_factor(model, blocks[i], packed)
-        return factors
+    def _read(self, str name):
+        item = self.item(name, None)
+        values = new_array(-1, item.length, cnp.NPY_DOUBLE)
+        c.bc_item_read(&item, 0, doubles(values))
+        return values
 
-    def _write_blocks(self, size_t index, const int64_t[:] blocks, const int64_t[:] rows,
-                      const double[:, :, ::1] coefs, const double[:, ::1] factors):
-        """For a new policy. The caller has checked the shapes and the blocks."""
-        cdef c.bc_ridge* model = &self.policy.models[index]
-        cdef size_t dim = model.shape.dim
+    def _read_blocks(self, str name, size_t model, positions=slice(None)):
+        """A row for each of these arms, which is zeros if the arm is untrained."""
+        item = self.item(name, model)
+        cdef const int64_t[:] blocks = self.blocks()[positions]
+        values = np.zeros((len(blocks), item.length))
         for i in range(len(blocks)):
-            check_memory(c.bc_ridge_open(model, blocks[i]))
-            c.bc_ridge_write_factor(model, blocks[i], bc_matrix(<double*>&factors[i, 0], dim, 0))
-            for target in range(model.n_targets):
-                memcpy(c.bc_ridge_coef(model, blocks[i], target), &coefs[i, target, 0],
-                       dim * sizeof(double))
-            model.block[blocks[i]].rows = rows[i]
+            if c.bc_ridge_is_trained(item.model, blocks[i]):
+                c.bc_item_read(&item, blocks[i], doubles(values) + i * item.length)
+        return values
+
+    # These two are for a new policy, and say whether it can hold the values. The caller has checked
+    # the shapes and the blocks.
+
+    def _write(self, str name, const double[::1] values):
+        item = self.item(name, None)
+        return c.bc_item_write(&item, 0, &values[0]) == c.BC_OK
+
+    def _write_blocks(self, str name, size_t model, const int64_t[:] blocks,
+                      const double[:, ::1] values):
+        item = self.item(name, model)
+        for i in range(len(blocks)):
+            status = c.bc_item_write(&item, blocks[i], &values[i, 0])
+            check_memory(status)
+            if status != c.BC_OK:
+                return False
+        return True

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import math
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -15,10 +14,6 @@ from banditcore._inputs.numbers import Floats
 from banditcore._saving import archive, files
 from banditcore.policies import persistence
 from banditcore.policies.options import Arms, Options, Seed, read_names, read_options
-
-_SETTINGS = (  # noqa: SIM905
-    "alpha epsilon gamma gamma_scale noise theta_norm delta horizon stage_ratio patience"
-).split()
 
 
 class Decision(NamedTuple):
@@ -50,12 +45,12 @@ class Policy(_core.Engine):
         See `Options`.
     """
 
-    __slots__ = ("_blocks_at_birth", "_parameters", "_ridges")
+    __slots__ = ("_parameters", "_ridges", "_saved_thresholds")
 
     _rule: ClassVar[str]
     _parameters: dict[str, Any]
     _ridges: tuple[float, float]
-    _blocks_at_birth: int
+    _saved_thresholds: list[float]  # set before __init__, when the policy is loaded
 
     def __init_subclass__(cls, rule: bool = False, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -77,7 +72,10 @@ class Policy(_core.Engine):
         intercept = common["fit_intercept"]
         ridges = ridge, (intercept and common["intercept_ridge"]) or ridge
         arm_labels = None if arms is None else _checks.arms(arms, n_features + intercept)
-        n_blocks = getattr(self, "_blocks_at_birth", 1 if arm_labels is None else len(arm_labels))
+        thresholds = getattr(self, "_saved_thresholds", None)
+        if thresholds is None:
+            n_blocks = 1 if arm_labels is None else len(arm_labels)
+            thresholds = self._thresholds(own, n_blocks * (n_features + intercept))
 
         super().__init__(
             self._rule,
@@ -87,12 +85,12 @@ class Policy(_core.Engine):
             read_names(options.get("feature_names"), n_features),
             intercept,
             *ridges,
-            self._thresholds(own, n_blocks * (n_features + intercept)),
+            thresholds,
             _checks.bit_generator(seed),
             seed is not None,
             common["ties"] == "first",
         )
-        self._ridges, self._blocks_at_birth = ridges, n_blocks
+        self._ridges = ridges
         self._parameters = {"n_features": n_features}
         self._set(**own, **common)
 
@@ -104,8 +102,7 @@ class Policy(_core.Engine):
     def _set(self, **changes: Any) -> None:
         with self._lock:
             self._parameters = self._parameters | changes
-            given = {name: self._parameters.get(name) for name in _SETTINGS}
-            self._configure({name: math.nan if v is None else v for name, v in given.items()})
+            self._configure(self._parameters)
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={value!r}" for name, value in self._parameters.items())
@@ -144,7 +141,7 @@ class Policy(_core.Engine):
     def n_updates(self) -> int:
         """The rows that the policy has been taught, but for skipped ones and those of no weight."""
         with self._committed:
-            return int(self._tally()[_core.TALLY_UPDATES])
+            return int(self._read("updates")[0])
 
     @property
     def arm_counts(self) -> NDArray[np.int64]:

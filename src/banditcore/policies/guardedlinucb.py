@@ -3,12 +3,13 @@
 import math
 from typing import Any, Unpack
 
+import numpy as np
+
 from banditcore import _checks
-from banditcore._core import TALLY_OFFSET, TALLY_ORIGIN
 from banditcore._inputs.numbers import Floats
 from banditcore.policies.options import Arms, Options, Seed
 from banditcore.policies.scoring import ScoringPolicy
-from banditcore.policies.staged import StagedPolicy, falling_thresholds, ladder_parameters
+from banditcore.policies.staged import StagedPolicy, falling_thresholds, stage_parameters
 
 # A stage this narrow would need about 1e12 rows for each coefficient.
 _SMALLEST_THRESHOLD = 1e-6
@@ -17,7 +18,7 @@ _SMALLEST_THRESHOLD = 1e-6
 class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
     """As quick as LinUCB where that works, safe where it fails, and with nothing to tune.
 
-    A LinUCB *guide* that learns from every row chooses, and a ladder of stages vetoes arms that are
+    A LinUCB *guide* that learns from every row chooses, and its stages veto arms that are
     surely worse. It needs no horizon, and does not depend on the unit or the origin of the rewards.
     It cannot `forget` or `merge`, and takes no weights.
 
@@ -45,8 +46,6 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
 
     __slots__ = ()
 
-    _first_stage = 1
-
     def __init__(
         self,
         n_features: int,
@@ -68,7 +67,7 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
             "theta_norm": _checks.optional_real(theta_norm, "theta_norm", closed=False),
             "alpha": _checks.optional_real(alpha, "alpha"),
             "patience": _checks.real(patience, "patience"),
-            **ladder_parameters(delta, stage_ratio),
+            **stage_parameters(delta, stage_ratio),
             "ridge": ridge,
         }
         super().__init__(n_features, arms, seed, own, ridge, options)
@@ -83,8 +82,8 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
     def offset(self) -> float:
         """The level that all arms share: a mean is `offset + coef @ x + intercept`."""
         with self._committed:
-            return float(self._tally()[[TALLY_ORIGIN, TALLY_OFFSET]].sum())
+            return float(self._read("origin")[0] + self._read("offset")[0])
 
     def _coefs(self) -> Floats:
-        coefs = self._all_coefs()
-        return coefs[:, 0] - float(self._tally()[TALLY_OFFSET]) * coefs[:, 1]
+        theta, theta1 = np.hsplit(super()._coefs(), 2)
+        return theta - self._read("offset") * theta1

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from banditcore import _checks, _runtime
 from banditcore._saving import archive, files, migrations, state
 from banditcore.policies.options import Seed, read_names
+from banditcore.policies.staged import read_thresholds
 
 if TYPE_CHECKING:
     from banditcore.policies.base import Policy
@@ -25,7 +26,7 @@ def snapshot(policy: "Policy") -> tuple[archive.Header, archive.Arrays]:
             "policy": policy._rule,
             "parameters": policy._parameters,
             "arms": policy._labels(),
-            "blocks_at_birth": policy._blocks_at_birth,
+            "thresholds": policy._stage_thresholds(),
             "feature_names": names,
             "given_names": given_names,
             "random_state": random_state,
@@ -48,9 +49,7 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
 
     saved_class: Any = CLASSES[header["policy"]]
     policy = saved_class.__new__(cls or saved_class)
-    policy._blocks_at_birth = _checks.whole(
-        header["blocks_at_birth"], "blocks_at_birth", 0, _checks.MAX_ARMS
-    )
+    policy._saved_thresholds = read_thresholds(header["thresholds"], saved_class)
     saved_class.__init__(policy, **header["parameters"], arms=header["arms"], seed=None)
     policy._set_names(
         read_names(header["given_names"], policy.n_features),
@@ -60,7 +59,7 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
         policy._set_random_state(header["random_state"], seeded=True)
         if policy._random_state()[0]["state"]["inc"] % 2 == 0:  # such a stream can be all zeros
             raise ValueError("its random state is not one that PCG64 can reach")
-    state.import_arrays(policy, arrays, min(policy._ridges))
+    state.import_arrays(policy, arrays)
     return policy
 
 

@@ -3,7 +3,6 @@
 import sys
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from banditcore import _checks
@@ -18,7 +17,7 @@ class Estimate(NamedTuple):
     width: Floats
 
 
-def _depth(k: int) -> int:
+def _places(k: int) -> int:
     return k if type(k) is int and 0 < k < 1000 else min(_checks.whole(k, "k"), sys.maxsize)
 
 
@@ -47,7 +46,7 @@ class ScoringPolicy(Policy):
 
         There are fewer if fewer are available.
         """
-        return self._rank(X, _depth(k), available)
+        return self._rank(X, _places(k), available)
 
     def rank_many(self, Xs: Any, k: int, available: Any = None) -> NDArray[Any]:
         """Return a row of `rank` for each of many rounds, with `available` as in `select_many`.
@@ -55,7 +54,7 @@ class ScoringPolicy(Policy):
         Rows are as long as the longest. If some are shorter, the array holds objects, and those
         rows end in None.
         """
-        return self._rank_many(Xs, _depth(k), available)
+        return self._rank_many(Xs, _places(k), available)
 
     @property
     def coef(self) -> Floats:
@@ -69,12 +68,9 @@ class ScoringPolicy(Policy):
         with self._committed:
             return self._split(self._coefs())[1]
 
-    def _all_coefs(self) -> Floats:
-        """Shape (blocks, targets, dim). The caller holds the lock."""
-        return self._read_coefs(0, np.arange(len(self._rows(0)), dtype=np.int64))
-
     def _coefs(self) -> Floats:
-        return self._all_coefs()[:, 0]
+        """A row for each block. The caller holds the lock."""
+        return self._read_blocks("coefs", 0)
 
     def _split(self, coefs: Floats) -> tuple[Floats, float | Floats]:
         coef, intercept = (

@@ -1,4 +1,4 @@
-"""Policies with a ladder of stages."""
+"""Policies with stages."""
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,7 +41,7 @@ class Stage(NamedTuple):
     step: str
 
 
-def ladder_parameters(delta: float, stage_ratio: float) -> dict[str, float]:
+def stage_parameters(delta: float, stage_ratio: float) -> dict[str, float]:
     return {
         "delta": _checks.real(delta, "delta", 0, 1, closed=False),
         "stage_ratio": _checks.real(stage_ratio, "stage_ratio", 1, closed=False),
@@ -61,8 +61,6 @@ class StagedPolicy(_Host):
 
     __slots__ = ()
 
-    _first_stage = 0  # among the models
-
     @property
     def n_stages(self) -> int:
         """The number of stages, which is fixed when the policy is built."""
@@ -76,8 +74,15 @@ class StagedPolicy(_Host):
             return np.array([self._rows(model).sum() for model in self._stage_models()], np.int64)
 
     def _stage_models(self) -> range:
-        return range(self._first_stage, len(self._model_shapes()))
+        return range(self._n_models() - len(self._stage_thresholds()), self._n_models())
 
     def explain(self, X: Any, available: Any = None) -> list[Stage]:
         """Return the steps that `select` would take, stage by stage, without taking them."""
         return [Stage._make(step) for step in self._explain(X, available)]
+
+
+def read_thresholds(saved: Any, cls: type) -> list[float]:
+    """Those that a policy of this class was saved with."""
+    low, high = (1, MAX_STAGES) if issubclass(cls, StagedPolicy) else (0, 0)
+    _checks.whole(len(saved), "its number of stages", low, high)
+    return [_checks.real(value, "a stage's threshold", 0, 1) for value in saved]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from banditcore import _checks
 from banditcore.policies.base import Policy
 from banditcore.policies.options import Arms, Options, Seed
-from banditcore.policies.staged import StagedPolicy, falling_thresholds, ladder_parameters
+from banditcore.policies.staged import StagedPolicy, falling_thresholds, stage_parameters
 
 
 class SupLinUCB(StagedPolicy, Policy, rule=True):
@@ -60,7 +60,7 @@ class SupLinUCB(StagedPolicy, Policy, rule=True):
             "horizon": _checks.whole(horizon, "horizon", high=2**63),
             "noise": _checks.real(noise, "noise"),
             "theta_norm": _checks.real(theta_norm, "theta_norm", closed=False),
-            **ladder_parameters(delta, stage_ratio),
+            **stage_parameters(delta, stage_ratio),
             "ridge": None if ridge is None else _checks.ridge(ridge),
             "alpha": _checks.optional_real(alpha, "alpha"),
         }
@@ -87,8 +87,8 @@ class SupLinUCB(StagedPolicy, Policy, rule=True):
     @property
     def floor(self) -> float:
         """The last stage's threshold: `sqrt(coefficients / horizon)`, with the first arms."""
-        dim = self.n_features + self._parameters["fit_intercept"]
-        return self._thresholds(self._parameters, self._blocks_at_birth * dim)[-1]
+        with self._committed:
+            return self._stage_thresholds()[-1]
 
     @property
     def arm_counts(self) -> NDArray[np.int64]:

@@ -1,0 +1,23 @@
+/* Random draws, from a NumPy bit generator. */
+#ifndef BC_RANDOM_H
+#define BC_RANDOM_H
+
+#include <numpy/random/bitgen.h>
+
+#include "base/base.h"
+
+typedef struct {
+    /* If NULL, every draw is 0. Rounds that are decided out of order have none, and one that wanted
+     * a draw is decided again in its turn. */
+    bitgen_t *generator;
+    bool wanted;     /* set by every draw */
+    bool first_wins; /* a tie goes to the first arm, with no draw */
+} bc_random;
+
+/* Uniform on 0 to count - 1. Draws nothing if count is 1. */
+size_t bc_draw_below(bc_random *random, size_t count);
+
+double bc_draw_uniform(bc_random *random);
+void bc_draw_normals(bc_random *random, size_t count, double *normals);
+
+#endif

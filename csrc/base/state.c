@@ -1,0 +1,70 @@
+#include "base/state.h"
+
+#define LINE (BC_ALIGNMENT / sizeof(double))
+
+static void *member(const bc_state *state, const bc_field *field) {
+    return (char *)state->values + field->offset;
+}
+
+size_t bc_state_length(const bc_state *state, const bc_field *field) {
+    if (field->extent == BC_SCALAR || field->extent == BC_PER_BLOCK) return 1;
+    return field->extent == BC_PER_STAGE ? state->sizes.n_stages : state->sizes.n_columns;
+}
+
+double *bc_state_values(const bc_state *state, const bc_field *field, double *block_values) {
+    if (field->extent == BC_SCALAR) return member(state, field);
+    if (!bc_is_per_block(field)) return *(double **)member(state, field);
+    return block_values + ((bc_block_field *)member(state, field))->offset;
+}
+
+/* Gives each field of this extent its place, from `next`, and returns the place after the last.
+ * Until the state has memory, it only counts. */
+static size_t place(const bc_state *state, bc_extent extent, size_t next) {
+    for (size_t i = 0; i < state->fields.count; i++) {
+        const bc_field *field = &state->fields.list[i];
+        if (field->extent != extent) continue;
+        if (state->values && bc_is_per_block(field))
+            *(bc_block_field *)member(state, field) = (bc_block_field){next};
+        else if (state->values)
+            *(double **)member(state, field) = (double *)state->values + next;
+        next += extent == BC_PER_BLOCK ? 1 : bc_round_up(bc_state_length(state, field), LINE);
+    }
+    return next;
+}
+
+static void lay_out(bc_state *state) {
+    size_t first = bc_round_up(state->fields.struct_size, BC_ALIGNMENT) / sizeof(double);
+    state->n_bytes =
+        place(state, BC_PER_STAGE, place(state, BC_PER_COLUMN, first)) * sizeof(double);
+    state->block_size = place(state, BC_PER_BLOCK, place(state, BC_PER_BLOCK_COLUMN, 0));
+}
+
+bc_status bc_state_init(bc_state *state, bc_fields (*describe)(void), bc_sizes sizes) {
+    *state = (bc_state){.fields = describe ? describe() : (bc_fields){0}, .sizes = sizes};
+    lay_out(state);
+    state->values = bc_allocate(2 * state->n_bytes);
+    if (!state->values) return BC_NO_MEMORY;
+    state->saved = (char *)state->values + state->n_bytes;
+    bc_state_reset(state);
+    return BC_OK;
+}
+
+void bc_state_free(bc_state *state) { bc_free(state->values); }
+
+void bc_state_reset(bc_state *state) {
+    memset(state->values, 0, state->n_bytes);
+    lay_out(state);
+    for (size_t i = 0; i < state->fields.count; i++) {
+        const bc_field *field = &state->fields.list[i];
+        assert(!bc_is_per_block(field) || field->start == 0);
+        for (size_t j = 0; j < bc_state_length(state, field) && field->start != 0; j++)
+            bc_state_values(state, field, NULL)[j] = field->start;
+    }
+}
+
+void bc_state_begin(bc_state *state) { memcpy(state->saved, state->values, state->n_bytes); }
+
+void bc_state_swap(bc_state *state) {
+    char *values = state->values, *saved = state->saved;
+    for (size_t i = 0; i < state->n_bytes; i++) BC_SWAP(char, values[i], saved[i]);
+}

@@ -1,0 +1,47 @@
+/* Adding, removing and copying the arms of a policy that has a block for each. */
+#include "engine/internal.h"
+
+bc_status bc_engine_add_arm(bc_engine *engine) {
+    EACH_MODEL(model, engine) {
+        if (bc_ridge_reserve(model, model->n_blocks + 1) != BC_OK) return BC_NO_MEMORY;
+    }
+    EACH_MODEL(model, engine) model->n_blocks++;
+    return BC_OK;
+}
+
+static void count_block(bc_engine *engine, size_t block, double sign) {
+    if (engine->rule->count_block) engine->rule->count_block(&engine->policy, block, sign);
+}
+
+void bc_engine_remove_arm(bc_engine *engine, size_t arm) {
+    count_block(engine, arm, -1);
+    EACH_MODEL(model, engine) bc_ridge_drop(model, arm);
+    engine->policy.n_gaps++;
+}
+
+void bc_engine_close_gaps(bc_engine *engine, const bc_index *gaps) {
+    EACH_MODEL(model, engine) bc_ridge_close_gaps(model, gaps, engine->policy.n_gaps);
+    engine->policy.n_gaps = 0;
+}
+
+bc_status bc_engine_copy_arm(bc_engine *engine, size_t source, size_t target) {
+    if (source == target) return BC_OK;
+    bc_status status = BC_OK;
+    bc_engine_begin(engine); /* only for the allocations, after which nothing can fail */
+    count_block(engine, target, -1);
+    EACH_MODEL(model, engine) {
+        if (status == BC_OK && bc_ridge_is_trained(model, source))
+            status = bc_ridge_open(model, target);
+    }
+    bc_engine_finish(engine, status == BC_OK);
+    if (status != BC_OK) return status;
+
+    EACH_MODEL(model, engine) {
+        if (bc_ridge_is_trained(model, source))
+            bc_ridge_copy(model, target, model, source);
+        else
+            bc_ridge_drop(model, target);
+    }
+    count_block(engine, target, 1);
+    return BC_OK;
+}

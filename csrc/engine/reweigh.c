@@ -1,0 +1,56 @@
+/* Forgetting and merging: each model on its own, then the stats, then the rule's state. */
+#include "engine/internal.h"
+
+/* Multiply-adds between two polls. */
+#define SLICE 0x1p31
+
+/* Merges `from` into these blocks or, if it is NULL, forgets by the factor. */
+static bc_status reweigh(const bc_engine *engine, bc_ridge *model, double factor,
+                         const bc_ridge *from, const bc_index *blocks, bc_poll poll) {
+    assert(model->journaling && !engine->rule->counts_rows);
+    size_t total = (from ? from : model)->n_blocks;
+    size_t step = 1 + (size_t)(SLICE / bc_round_cost(engine, 16 * model->shape.dim));
+    if (bc_ridge_is_blank(from ? from : model)) return BC_OK;
+    for (size_t first = 0; first < total; first += step) {
+        size_t count = bc_min(step, total - first);
+        bc_status status = from ? bc_ridge_merge(model, blocks + first, from, first, count)
+                                : bc_ridge_forget(model, first, count, factor);
+        if (status != BC_OK) return status;
+        if (poll()) return BC_INTERRUPTED;
+    }
+    return BC_OK;
+}
+
+bc_status bc_engine_forget(bc_engine *engine, double factor, bc_poll poll) {
+    EACH_MODEL(model, engine) {
+        bc_status status = reweigh(engine, model, factor, NULL, NULL, poll);
+        if (status != BC_OK) return status;
+    }
+    bc_stats_forget(engine->policy.stats, factor);
+    if (!engine->rule->after_forget) return BC_OK;
+    bc_work *work = bc_engine_work(engine);
+    return work ? engine->rule->after_forget(&engine->policy, work, factor) : BC_NO_MEMORY;
+}
+
+/* The share of the other's updates that were not for skipped arms. */
+static double merged_share(const bc_policy *other, const bc_index *blocks) {
+    double skipped = 0, updates = other->stats->updates;
+    for (size_t block = 0; block < other->models->n_blocks; block++)
+        if (blocks[block] == BC_SKIP) skipped += (double)bc_ridge_rows(other->models, block);
+    return skipped < updates ? 1 - skipped / updates : 0;
+}
+
+bc_status bc_engine_merge(bc_engine *engine, const bc_engine *other, const bc_index *blocks,
+                          bc_poll poll) {
+    bc_policy *policy = &engine->policy;
+    const bc_policy *from = &other->policy;
+    assert(engine->rule == other->rule && policy->n_models == from->n_models && !from->n_gaps);
+    for (size_t i = 0; i < policy->n_models; i++) {
+        bc_status status = reweigh(engine, &policy->models[i], 1, &from->models[i], blocks, poll);
+        if (status != BC_OK) return status;
+    }
+    bc_stats_add(policy->stats, from->stats, merged_share(from, blocks));
+    if (!engine->rule->after_merge) return BC_OK;
+    bc_work *work = bc_engine_work(engine);
+    return work ? engine->rule->after_merge(policy, work, from, blocks) : BC_NO_MEMORY;
+}

@@ -1,0 +1,42 @@
+/* Draws from a block's posterior, and measures of its size. */
+#include "model/ridge.h"
+
+void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double *z) {
+    const bc_shape *shape = &model->shape;
+    size_t n = shape->n_features;
+    if (!bc_ridge_is_trained(model, block)) {
+        for (size_t j = 0; j < shape->dim; j++) z[j] *= scale / sqrt(bc_prior_precision(shape, j));
+        return;
+    }
+    double along_intercept = 0;
+    if (bc_has_intercept(shape)) along_intercept = z[n], z[n] = 0;
+    shape->kernels->transform(model->factor[block], n, z);
+    if (along_intercept != 0)
+        shape->kernels->add_scaled(shape->dim, along_intercept,
+                                   bc_ridge_intercept_column(model, block), z);
+    const double *coef = bc_ridge_coef(model, block, 0);
+    for (size_t j = 0; j < shape->dim; j++) z[j] = coef[j] + scale * z[j];
+}
+
+static double diagonal(const bc_ridge *model, size_t block, size_t j) {
+    if (j == model->shape.n_features) return bc_ridge_intercept_column(model, block)[j];
+    return model->factor[block][bc_factor_offset(model->shape.kernels->lanes, j, j)];
+}
+
+double bc_ridge_widest_axis(const bc_ridge *model, size_t block) {
+    if (!bc_ridge_is_trained(model, block)) return 1;
+    double square = 0;
+    for (size_t j = 0; j < model->shape.dim; j++) {
+        double entry = diagonal(model, block, j);
+        square = fmax(square, entry * entry * bc_prior_precision(&model->shape, j));
+    }
+    return sqrt(square);
+}
+
+double bc_ridge_log_det(const bc_ridge *model, size_t block) {
+    if (!bc_ridge_is_trained(model, block)) return 0;
+    double sum = 0;
+    for (size_t j = 0; j < model->shape.dim; j++)
+        sum -= 2 * log(diagonal(model, block, j) * sqrt(bc_prior_precision(&model->shape, j)));
+    return sum;
+}

@@ -1,0 +1,39 @@
+/* One thread's scratch memory for working on a block. */
+#ifndef BC_WORK_H
+#define BC_WORK_H
+
+#include "model/shape.h"
+
+/* It serves every model whose shape is `shape`, with or without its intercept: a model without one
+ * never looks at the appended 1. */
+typedef struct {
+    const bc_shape *shape;
+    bc_context row;
+    double square;         /* of the row's features */
+    double intercept_part; /* the row times the intercept column that it was last projected on */
+    double *projection, *gain, *coef; /* one padded row each */
+    double *scratch;                  /* for the kernels, or for two matrices */
+} bc_work;
+
+bc_status bc_work_init(bc_work *work, const bc_shape *shape);
+void bc_work_free(bc_work *work);
+
+/* The stride of scratch matrices: at a power of two, their columns would fight over cache sets. */
+static inline size_t bc_scratch_stride(const bc_shape *shape) {
+    return (bc_ceil_div(shape->dim, BC_MAX_LANES) | 1) * BC_MAX_LANES;
+}
+
+static inline bc_matrix bc_scratch_matrix(const bc_work *work, size_t which, size_t n) {
+    assert(which < 2 && n <= work->shape->dim);
+    size_t stride = bc_scratch_stride(work->shape);
+    return (bc_matrix){work->scratch + which * stride * stride, n, stride};
+}
+
+/* Makes x, of n_features numbers, the current row. False if it is not valid. */
+static inline bool bc_work_load(bc_work *work, const double *x) {
+    const bc_shape *shape = work->shape;
+    work->square = shape->kernels->load(x, shape->n_features, shape->dim, &work->row);
+    return bc_valid_square(work->square);
+}
+
+#endif

@@ -1,0 +1,96 @@
+/* A rule: what makes one policy differ from another. CONTRIBUTING.md says how to add one. */
+#ifndef BC_RULE_H
+#define BC_RULE_H
+
+#include "rules/stages.h"
+#include "rules/stats.h"
+
+/* All that a rule works on. */
+typedef struct {
+    const void *settings; /* the rule's declared struct. None, from Python, is NaN */
+    void *state;          /* the rule's declared struct */
+    bc_stats *stats;      /* these do not yet count a row that is being learnt */
+
+    bc_shape shape;   /* the widest of the models' */
+    bc_ridge *models; /* the model that learns every row, if there is one, then the stages' */
+    size_t n_models;
+    bc_stages stages;
+    size_t n_gaps; /* untrained blocks of removed arms. There are none while a round is open */
+} bc_policy;
+
+static inline size_t bc_policy_n_blocks(const bc_policy *policy) {
+    return policy->models->n_blocks - policy->n_gaps;
+}
+
+/* A per-block field of the rule's state. The block is trained in models[0] or, to change it, open.
+ */
+static inline double *bc_block_state(const bc_policy *policy, bc_block_field field, size_t block) {
+    return bc_ridge_extra(policy->models, block) + field.offset;
+}
+
+/* Learns the current row of `work` in an open block, and counts it. Returns its squared width
+ * before.
+ */
+static inline double bc_store_row(bc_ridge *model, size_t block, bc_work *work, double reward,
+                                  double weight) {
+    bc_ridge_count_rows(model, block, 1);
+    return bc_ridge_learn(model, block, work, reward, weight);
+}
+
+/* Only `name` and `choose` must be given. */
+typedef struct {
+    const char *name; /* that of its Python class */
+    bc_fields (*settings)(void);
+    bc_fields (*state)(void);
+
+    size_t n_targets;     /* of the model that learns every row; 0 if there is none */
+    bool stage_intercept; /* stages have one even if the policy does not */
+    bool uses_widths;     /* of most arms, so that a batch should tighten their bounds first */
+    bool counts_rows;     /* so it takes no weights, and cannot forget or merge */
+
+    /* Deciding. It changes nothing, and may run on several threads at once. */
+
+    /* Opens round->views[0] on models[0] and the arms on offer, and returns what bc_view_open does.
+     * By default, it is just that. The next two start from this view, which has no widths yet. */
+    bool (*open)(const bc_policy *policy, bc_round *round);
+
+    /* States the distribution over the arms, in the words of search/choice.h. Without stages, it
+     * leaves buffers.score as score(choice.outcome->k) would, when selecting. */
+    void (*choose)(const bc_policy *policy, bc_round *round, bc_choice choice);
+
+    /* As bc_view_scores, for what arms are ranked by. */
+    double (*score)(const bc_policy *policy, bc_round *round, size_t k);
+
+    /* What widths are worth now. */
+    bc_bonus (*bonus)(const bc_policy *policy);
+
+    /* What the rule takes off rewards. It is put back on the means and scores that users see. */
+    double (*level)(const bc_policy *policy);
+
+    /* Learning. */
+
+    /* Learns the current row of `work`. There may be no transaction, so it opens every block that
+     * it needs before it changes anything. By default, models[0] adds the row, and many go in bulk.
+     */
+    bc_status (*learn)(bc_policy *policy, bc_work *work, size_t block, double reward,
+                       double weight);
+
+    /* Adds (sign 1) or takes out (-1) a block's part of any sums over all blocks, around the
+     * removal or replacement of an arm. */
+    void (*count_block)(bc_policy *policy, size_t block, double sign);
+
+    /* The next three end a transaction, whose failure undoes them. The models and stats are up to
+     * date, and it is for these to see to the rule's own state. */
+    bc_status (*after_bulk_update)(bc_policy *policy, bc_work *work);
+    bc_status (*after_forget)(bc_policy *policy, bc_work *work, double factor);
+
+    /* The other's block i went into blocks[i], or nowhere for BC_SKIP. A block that had no rows
+     * took the other's per-block state too. */
+    bc_status (*after_merge)(bc_policy *policy, bc_work *work, const bc_policy *other,
+                             const bc_index *blocks);
+} bc_rule;
+
+/* NULL if there is no such rule. */
+const bc_rule *bc_find_rule(const char *name);
+
+#endif

@@ -1,0 +1,43 @@
+#include "search/layout.h"
+
+bc_status bc_round_reserve(bc_round *round, size_t n_arms, const bc_layout *layout,
+                           const bc_shape *shape, size_t n_views) {
+    round->layout = layout;
+    if (!round->work.shape && bc_work_init(&round->work, shape) != BC_OK) return BC_NO_MEMORY;
+    bc_buffers *buffers = &round->buffers;
+    if (n_arms <= buffers->capacity) return BC_OK;
+    if (bc_buffers_reserve(buffers, n_arms, n_views) != BC_OK) return BC_NO_MEMORY;
+    for (size_t i = 0; i < n_views; i++)
+        round->views[i] = (bc_view){.round = round,
+                                    .mean = buffers->views[i].mean,
+                                    .width = buffers->views[i].width,
+                                    .intercept_part = buffers->views[i].intercept_part,
+                                    .exact = buffers->views[i].exact};
+    return BC_OK;
+}
+
+void bc_round_free(bc_round *round) {
+    bc_work_free(&round->work);
+    bc_buffers_free(&round->buffers);
+}
+
+static void apply_mask(bc_round *round, const uint8_t *mask) {
+    bc_index *available = round->buffers.available;
+    size_t count = 0;
+    for (size_t arm = 0; arm < round->n_arms; arm++) {
+        available[count] = (bc_index)arm;
+        count += mask[arm] != 0;
+    }
+    round->offered = available;
+    round->n_offered = count;
+}
+
+bc_status bc_round_start(bc_round *round, const double *x, size_t n_arms, const uint8_t *mask) {
+    assert(0 < n_arms && n_arms <= round->buffers.capacity);
+    round->x = x;
+    round->n_arms = round->n_offered = n_arms;
+    round->offered = round->buffers.everyone;
+    if (!round->layout->start(round, mask)) return BC_BAD_FEATURES;
+    if (mask) apply_mask(round, mask);
+    return round->n_offered ? BC_OK : BC_NO_ARM_AVAILABLE;
+}

@@ -1,0 +1,66 @@
+/* One round's arms, as one thread sees them. */
+#ifndef BC_ROUND_H
+#define BC_ROUND_H
+
+#include "base/random.h"
+#include "model/ridge.h"
+#include "search/buffers.h"
+
+typedef struct bc_round bc_round;
+typedef struct bc_layout bc_layout;
+
+/* What one model says about a list of arms. Arrays go by position in that list.
+ *
+ * Means are exact. Widths cost dim times as much, so they start as upper bounds and are made exact
+ * only where the answer depends on them. */
+typedef struct {
+    bc_round *round;
+    bc_ridge *model;
+    const bc_index *arms;
+    size_t count;
+    double *mean, *width;   /* padded */
+    double *intercept_part; /* of the width, with an intercept; padded */
+    bool *exact, all_exact;
+} bc_view;
+
+/* What a batch has already computed of this round, for one model. Any may be NULL. */
+typedef struct {
+    const bc_ridge *model;
+    const double *widths; /* arm a's, less its intercept part, is at a * BC_ROW_BLOCK */
+    const double *fits;   /* for each of bc_ridge_coef_rows, all arms', padded to BC_MAX_LANES */
+} bc_precomputed;
+
+struct bc_round {
+    const bc_layout *layout;
+    const double *x;
+    size_t n_arms;
+    const bc_index *offered; /* the arms that may be played, ascending */
+    size_t n_offered;
+
+    bc_view views[BC_MAX_VIEWS];
+    bc_random random;
+    bc_work work;
+    bc_buffers buffers;
+
+    /* Threads that one large pass may use, with a round each for scratch. The first is this one. */
+    bc_round *workers;
+    size_t n_workers;
+
+    /* Set by a batch. */
+    bc_precomputed precomputed;
+    bool draws_early; /* only drawn scores are wanted, and a failure puts the random state back */
+    bool concurrent;  /* other threads are using the models, whose bounds must be left alone */
+
+    size_t widths_taken; /* tells a batch how much the bounds save */
+};
+
+/* Makes room for n_arms. `round` starts as zeros, and always gets the same other arguments. */
+bc_status bc_round_reserve(bc_round *round, size_t n_arms, const bc_layout *layout,
+                           const bc_shape *shape, size_t n_views);
+void bc_round_free(bc_round *round);
+
+/* `mask` is NULL or has a byte for each arm. Rows that the first view has to read anyway are left
+ * for it to check. */
+bc_status bc_round_start(bc_round *round, const double *x, size_t n_arms, const uint8_t *mask);
+
+#endif

@@ -1,0 +1,174 @@
+/* The shared layout: each arm is a row of round->x, and all use block 0. */
+#include "search/coefs.h"
+#include "search/layout.h"
+#include "search/passes.h"
+
+static size_t rows_in_round(size_t n_arms) { return n_arms; }
+
+static bc_rows rows_of(const bc_view *view, const bc_index *arms, size_t count) {
+    size_t length = view->model->shape.n_features;
+    return (bc_rows){view->round->x, length, length, arms, count};
+}
+
+static bool start(bc_round *round, const uint8_t *mask) {
+    size_t length = round->work.shape->n_features;
+    for (size_t arm = 0; mask && arm < round->n_arms; arm++)
+        if (!mask[arm] && !bc_work_load(&round->work, round->x + arm * length)) return false;
+    return true;
+}
+
+/* fitted = constant + rows @ coef, with its intercept. Returns whether any squares are valid. */
+static bool fit(const bc_view *view, const double *coef, double constant, double *fitted,
+                double *squares) {
+    const bc_shape *shape = &view->model->shape;
+    bc_rows rows = rows_of(view, view->arms, view->count);
+    bool valid = bc_take_dots(view, &rows, coef, fitted, squares);
+    if (bc_has_intercept(shape)) constant += coef[shape->n_features];
+    if (constant != 0)
+        for (size_t i = 0; i < view->count; i++) fitted[i] += constant;
+    return valid;
+}
+
+static const double *summed_coef(const bc_ridge *model, double second, double *scratch) {
+    size_t stride = model->shape.stride;
+    if (bc_ridge_is_blank(model)) return memset(scratch, 0, stride * sizeof *scratch);
+    if (second == 0) return bc_ridge_coef(model, 0, 0);
+    memcpy(scratch, bc_ridge_coef(model, 0, 0), stride * sizeof *scratch);
+    model->shape.kernels->add_scaled(stride, second, bc_ridge_coef(model, 0, 1), scratch);
+    return scratch;
+}
+
+static bool set_means(bc_view *view, bc_target_sum sum) {
+    bc_round *round = view->round;
+    return fit(view, summed_coef(view->model, sum.second, round->work.coef), sum.constant,
+               view->mean, round->buffers.square);
+}
+
+static bool set_prior_widths(bc_view *view) {
+    const bc_shape *shape = &view->model->shape;
+    if (bc_ridge_is_trained(view->model, 0)) return false;
+    shape->kernels->roots(view->round->buffers.square, view->count,
+                          bc_prior_factor_square(shape, 1), bc_prior_square(shape, 0), view->width);
+    return true;
+}
+
+static void set_intercept_parts(bc_view *view) {
+    fit(view, bc_ridge_intercept_column(view->model, 0), 0, view->intercept_part, NULL);
+}
+
+static void set_bounds(bc_view *view) {
+    double norm = bc_ridge_norm_bound(view->model, 0);
+    bc_view_kernels(view)->roots(view->round->buffers.square, view->count, norm * norm, 0,
+                                 view->width);
+}
+
+static void width_kernel(const bc_view *view, const bc_index *arms, size_t count,
+                         bc_accuracy accuracy, double *widths, double *scratch) {
+    bc_rows rows = rows_of(view, arms, count);
+    bc_ridge_row_widths(view->model, 0, &rows, accuracy, widths, scratch);
+}
+
+static void take_widths(const bc_view *view, const bc_index *arms, size_t count,
+                        bc_accuracy accuracy, double *widths) {
+    bc_width_method method = {width_kernel, 1, BC_ROW_BLOCK / 2};
+    bc_take_widths(view, method, arms, count, accuracy, widths);
+}
+
+static void note_widths(const bc_view *view, const bc_index *arms, size_t count) {
+    (void)arms;
+    bc_ridge_note_widths(view->model, 0, count, true, &view->round->work);
+}
+
+static size_t grain(const bc_kernels *kernels) { return kernels->row_grain; }
+
+static bool worth_bounding(const bc_view *view) {
+    size_t padded = bc_round_up(view->model->shape.n_features, BC_MAX_LANES);
+    return padded > BC_MAX_LANES && view->count > grain(bc_view_kernels(view)) &&
+           view->count * padded * padded >= bc_tuning.bounding_work_shared;
+}
+
+static bool worth_sketching(const bc_view *view, size_t count) {
+    return bc_ridge_has_sketch(view->model, 0) && count > grain(bc_view_kernels(view));
+}
+
+static double square_alone(const bc_view *view, bc_index position) {
+    bc_work *work = &view->round->work;
+    bc_rows rows = rows_of(view, view->arms, view->count);
+    bc_work_load(work, bc_row(&rows, (size_t)position));
+    return bc_ridge_project(view->model, 0, work);
+}
+
+/* One draw of the coefficients scores all the arms. */
+static bool fit_a_draw(bc_view *view, bc_bonus bonus, double *squares) {
+    double scale = bc_coef_scale(view->model, 0, bonus);
+    return fit(view, bc_draw_coef(view->round, view->model, 0, scale), 0, view->mean, squares);
+}
+
+static bool set_drawn_means(bc_view *view, bc_bonus bonus) {
+    return fit_a_draw(view, bonus, view->round->buffers.square);
+}
+
+static bc_bonus draw(bc_view *view, bc_bonus bonus) {
+    if (!view->round->draws_early) fit_a_draw(view, bonus, NULL);
+    return (bc_bonus){0};
+}
+
+static bc_bonus spread_of_draws(const bc_view *view, bc_bonus bonus) {
+    return (bc_bonus){.linear = bc_coef_scale(view->model, 0, bonus)};
+}
+
+static void transpose_rows(const bc_view *view, size_t stride, double *columns) {
+    size_t length = view->model->shape.n_features;
+    memset(columns, 0, length * stride * sizeof *columns);
+    for (size_t i = 0; i < view->count; i++)
+        for (size_t j = 0; j < length; j++)
+            columns[j * stride + i] = view->round->x[(size_t)view->arms[i] * length + j];
+}
+
+/* Scores BC_ROW_BLOCK draws at a time, by one matrix product. The intercept lifts all arms alike,
+ * so it is left out. */
+static size_t play_draws(bc_view *view, bc_bonus bonus, size_t n_draws, bc_choice each) {
+    const bc_kernels *kernels = bc_view_kernels(view);
+    size_t length = view->model->shape.n_features, stride = bc_round_up(view->count, BC_MAX_LANES);
+    double *columns =
+        bc_allocate((length + BC_ROW_BLOCK) * (stride + BC_ROW_BLOCK) * sizeof(double));
+    if (!columns) return 0;
+    double *means = columns + length * stride, *coefs = means + BC_ROW_BLOCK * stride;
+    double scale = bc_coef_scale(view->model, 0, bonus);
+    transpose_rows(view, stride, columns);
+
+    size_t done = 0;
+    for (; done + BC_ROW_BLOCK <= n_draws; done += BC_ROW_BLOCK) {
+        for (size_t i = 0; i < BC_ROW_BLOCK; i++)
+            memcpy(coefs + i * length, bc_draw_coef(view->round, view->model, 0, scale),
+                   length * sizeof *coefs);
+        kernels->multiply(coefs, BC_ROW_BLOCK, length, columns, stride, means);
+        for (const double *mean = means; mean < coefs; mean += stride) {
+            double best =
+                kernels->scores(mean, mean, view->count, 0, 0, view->round->buffers.score);
+            bc_play_tie(each, view, bc_view_ties(view, best));
+        }
+    }
+    bc_free(columns);
+    return done;
+}
+
+const bc_layout bc_shared = {
+    .rows_in_round = rows_in_round,
+    .joins_rounds = true,
+    .start = start,
+    .set_means = set_means,
+    .set_prior_widths = set_prior_widths,
+    .set_intercept_parts = set_intercept_parts,
+    .set_bounds = set_bounds,
+    .take_widths = take_widths,
+    .note_widths = note_widths,
+    .worth_bounding = worth_bounding,
+    .worth_sketching = worth_sketching,
+    .grain = grain,
+    .square_alone = square_alone,
+    .draw = draw,
+    .spread_of_draws = spread_of_draws,
+    .set_drawn_means = set_drawn_means,
+    .play_draws = play_draws,
+};
