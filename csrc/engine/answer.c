@@ -49,6 +49,8 @@ bc_status bc_engine_answer_round(const bc_engine *engine, bc_round *round, const
                                  size_t index, const double *x) {
     const uint8_t *mask = batch->masks ? batch->masks + index * batch->mask_stride : NULL;
     size_t n_arms = batch->n_arms, at = index * n_arms;
+    assert(!batch->sparse || batch->n_rounds == 1);
+    round->sparse = batch->sparse;
     bc_status status = bc_engine_open_round(engine, round, x, n_arms, mask);
     if (status != BC_OK) return status;
 

@@ -2,8 +2,9 @@
 #include "engine/internal.h"
 #include "search/coefs.h"
 
-static inline bc_status decide(bc_engine *engine, const double *x, size_t n_arms,
-                               const uint8_t *mask, bc_random random, bc_outcome *outcome) {
+static inline bc_status decide(bc_engine *engine, const double *x, const bc_sparse *sparse,
+                               size_t n_arms, const uint8_t *mask, bc_random random,
+                               bc_outcome *outcome) {
     size_t n_threads = bc_threads_to_decide(bc_round_cost(engine, n_arms));
     bool ready = n_threads == 1 && engine->workers && n_arms <= engine->workers->buffers.capacity;
     if (!ready && bc_engine_reserve_workers(engine, n_threads, n_arms, 0) != BC_OK)
@@ -11,6 +12,7 @@ static inline bc_status decide(bc_engine *engine, const double *x, size_t n_arms
     bc_round *round = engine->workers;
     round->n_workers = n_threads;
     round->random = random;
+    round->sparse = sparse;
     bc_status status = bc_engine_open_round(engine, round, x, n_arms, mask);
     if (status == BC_OK) bc_engine_choose(engine, round, outcome);
     return status;
@@ -19,15 +21,15 @@ static inline bc_status decide(bc_engine *engine, const double *x, size_t n_arms
 bc_status bc_engine_select(bc_engine *engine, const double *x, size_t n_arms, const uint8_t *mask,
                            bc_index *arm) {
     bc_outcome outcome = {.k = 1, .n_draws = 1};
-    bc_status status = decide(engine, x, n_arms, mask, engine->random, &outcome);
+    bc_status status = decide(engine, x, NULL, n_arms, mask, engine->random, &outcome);
     *arm = outcome.arm;
     return status;
 }
 
-bc_status bc_engine_explain(bc_engine *engine, const double *x, size_t n_arms, const uint8_t *mask,
-                            const bc_trace *trace) {
+bc_status bc_engine_explain(bc_engine *engine, const double *x, const bc_sparse *sparse,
+                            size_t n_arms, const uint8_t *mask, const bc_trace *trace) {
     bc_outcome outcome = {.k = 1, .n_draws = 1, .trace = trace};
-    return decide(engine, x, n_arms, mask, (bc_random){.generator = NULL}, &outcome);
+    return decide(engine, x, sparse, n_arms, mask, (bc_random){.generator = NULL}, &outcome);
 }
 
 bc_status bc_engine_draw_coef(bc_engine *engine, double *coef) {

@@ -117,9 +117,9 @@ bc_status bc_engine_merge(bc_engine *engine, const bc_engine *other, const bc_in
 bc_status bc_engine_select(bc_engine *engine, const double *x, size_t n_arms, const uint8_t *mask,
                            bc_index *arm);
 
-/* Follows the first of any ties, and draws nothing. */
-bc_status bc_engine_explain(bc_engine *engine, const double *x, size_t n_arms, const uint8_t *mask,
-                            const bc_trace *trace);
+/* Follows the first of any ties, and draws nothing. `sparse` is as in bc_batch. */
+bc_status bc_engine_explain(bc_engine *engine, const double *x, const bc_sparse *sparse,
+                            size_t n_arms, const uint8_t *mask, const bc_trace *trace);
 
 /* Draws each block's coefficients from the posterior of models[0]. coef: n_blocks rows of dim. */
 bc_status bc_engine_draw_coef(bc_engine *engine, double *coef);
@@ -140,8 +140,9 @@ typedef struct {
     size_t n_rounds, n_arms;
     size_t k, n_draws; /* 1 where the question has no use for them */
     const double *x;
-    const uint8_t *masks; /* or NULL */
-    size_t mask_stride;   /* 0 if all rounds have the same */
+    const bc_sparse *sparse; /* or NULL. If not, it is the one round, and x is sparse->dense */
+    const uint8_t *masks;    /* or NULL */
+    size_t mask_stride;      /* 0 if all rounds have the same */
     int64_t *arms;
     double *values, *widths;
 } bc_batch;

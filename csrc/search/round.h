@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "model/ridge.h"
 #include "search/buffers.h"
+#include "search/sparse.h"
 
 typedef struct bc_round bc_round;
 typedef struct bc_layout bc_layout;
@@ -33,6 +34,7 @@ typedef struct {
 struct bc_round {
     const bc_layout *layout;
     const double *x;
+    const bc_sparse *sparse; /* or NULL. If not, it has the rows, and x is sparse->dense */
     size_t n_arms;
     const bc_index *offered; /* the arms that may be played, ascending */
     size_t n_offered;

@@ -1,4 +1,4 @@
-/* The shared layout: each arm is a row of round->x, and all use block 0. */
+/* The shared layout: each arm is a row of round->x or of round->sparse, and all use block 0. */
 #include "search/coefs.h"
 #include "search/layout.h"
 #include "search/passes.h"
@@ -12,8 +12,12 @@ static bc_rows rows_of(const bc_view *view, const bc_index *arms, size_t count) 
 
 static bool start(bc_round *round, const uint8_t *mask) {
     size_t length = round->work.shape->n_features;
-    for (size_t arm = 0; mask && arm < round->n_arms; arm++)
-        if (!mask[arm] && !bc_work_load(&round->work, round->x + arm * length)) return false;
+    for (size_t arm = 0; mask && arm < round->n_arms; arm++) {
+        if (mask[arm]) continue;
+        if (round->sparse ? !bc_sparse_check(round->sparse, arm)
+                          : !bc_work_load(&round->work, round->x + arm * length))
+            return false;
+    }
     return true;
 }
 
@@ -22,7 +26,9 @@ static bool fit(const bc_view *view, const double *coef, double constant, double
                 double *squares) {
     const bc_shape *shape = &view->model->shape;
     bc_rows rows = rows_of(view, view->arms, view->count);
-    bool valid = bc_take_dots(view, &rows, coef, fitted, squares);
+    const bc_sparse *sparse = view->round->sparse;
+    bool valid = sparse ? bc_sparse_dots(sparse, view->arms, view->count, coef, fitted, squares)
+                        : bc_take_dots(view, &rows, coef, fitted, squares);
     if (bc_has_intercept(shape)) constant += coef[shape->n_features];
     if (constant != 0)
         for (size_t i = 0; i < view->count; i++) fitted[i] += constant;
@@ -71,7 +77,16 @@ static void width_kernel(const bc_view *view, const bc_index *arms, size_t count
 static void take_widths(const bc_view *view, const bc_index *arms, size_t count,
                         bc_accuracy accuracy, double *widths) {
     bc_width_method method = {width_kernel, 1, BC_ROW_BLOCK / 2};
-    bc_take_widths(view, method, arms, count, accuracy, widths);
+    const bc_sparse *sparse = view->round->sparse;
+    if (!sparse) {
+        bc_take_widths(view, method, arms, count, accuracy, widths);
+        return;
+    }
+    for (size_t first = 0; first < count; first += sparse->capacity) {
+        size_t part = bc_min(sparse->capacity, count - first);
+        bc_sparse_expand(sparse, arms + first, part, view->model->shape.n_features);
+        bc_take_widths(view, method, view->round->buffers.everyone, part, accuracy, widths + first);
+    }
 }
 
 static void note_widths(const bc_view *view, const bc_index *arms, size_t count) {
@@ -94,7 +109,9 @@ static bool worth_sketching(const bc_view *view, size_t count) {
 static double square_alone(const bc_view *view, bc_index position) {
     bc_work *work = &view->round->work;
     bc_rows rows = rows_of(view, view->arms, view->count);
-    bc_work_load(work, bc_row(&rows, (size_t)position));
+    const bc_sparse *sparse = view->round->sparse;
+    if (sparse) bc_sparse_expand(sparse, view->arms + position, 1, rows.length);
+    bc_work_load(work, sparse ? sparse->dense : bc_row(&rows, (size_t)position));
     return bc_ridge_project(view->model, 0, work);
 }
 
@@ -128,6 +145,7 @@ static void transpose_rows(const bc_view *view, size_t stride, double *columns) 
 /* Scores BC_ROW_BLOCK draws at a time, by one matrix product. The intercept lifts all arms alike,
  * so it is left out. */
 static size_t play_draws(bc_view *view, bc_bonus bonus, size_t n_draws, bc_choice each) {
+    if (view->round->sparse) return 0; /* the product needs every row dense */
     const bc_kernels *kernels = bc_view_kernels(view);
     size_t length = view->model->shape.n_features, stride = bc_round_up(view->count, BC_MAX_LANES);
     double *columns =

@@ -22,6 +22,7 @@ cdef extern from "engine/engine.h" nogil:
     ctypedef int32_t bc_index
     const double BC_MAX_MAGNITUDE
     enum: BC_SKIP
+    enum: BC_ROW_BLOCK
 
     ctypedef enum bc_status:
         BC_OK
@@ -130,10 +131,18 @@ cdef extern from "engine/engine.h" nogil:
         BC_SCORES
         BC_CHANCES
 
+    ctypedef struct bc_sparse:
+        const int64_t* starts
+        const bc_index* columns
+        const double* values
+        double* dense
+        size_t capacity
+
     ctypedef struct bc_batch:
         bc_question question
         size_t n_rounds, n_arms, k, n_draws
         const double* x
+        const bc_sparse* sparse
         const uint8_t* masks
         size_t mask_stride
         int64_t* arms
@@ -171,8 +180,8 @@ cdef extern from "engine/engine.h" nogil:
                               bc_poll poll)
     bc_status bc_engine_select(bc_engine* engine, const double* x, size_t n_arms,
                                const uint8_t* mask, bc_index* arm)
-    bc_status bc_engine_explain(bc_engine* engine, const double* x, size_t n_arms,
-                                const uint8_t* mask, const bc_trace* trace)
+    bc_status bc_engine_explain(bc_engine* engine, const double* x, const bc_sparse* sparse,
+                                size_t n_arms, const uint8_t* mask, const bc_trace* trace)
     bc_status bc_engine_draw_coef(bc_engine* engine, double* coef)
     bc_status bc_engine_answer(bc_engine* engine, const bc_batch* batch, size_t* bad_round)
 

@@ -8,7 +8,7 @@ from libc.string cimport memset
 from banditcore._core cimport c_api as c
 from banditcore._core.arrays cimport bytes_of, doubles, extent, is_mask, is_ready, new_array
 from banditcore._core.c_api cimport bc_trace, check_memory
-from banditcore._core.costs cimport CHUNK, LONG_CALL, slice_length
+from banditcore._core.costs cimport LONG_CALL, slice_length
 from banditcore._core.handle cimport check_built
 from banditcore._core.learner cimport Learner
 from banditcore._core.lock cimport wait_for
@@ -104,13 +104,12 @@ cdef class Engine(Learner):
     cdef int answer(self, Rounds rounds, c.bc_batch whole) except -1:
         """Fills the outputs of `whole`, a slice of the rounds at a time."""
         cdef double cost = c.bc_round_cost(&self.core, rounds.n_arms) * whole.n_draws
-        cdef Py_ssize_t first = 0, count, length = slice_length(cost)
-        if rounds.rows.source is not None:
-            length = min(length, 1 + CHUNK // cnp.PyArray_SIZE(rounds.rows.array))
+        cdef Py_ssize_t first = 0, count, length = min(slice_length(cost), rounds.most_at_once())
         cdef c.bc_batch part = whole
         cdef c.bc_status status
         cdef size_t bad = 0
         part.n_arms, part.mask_stride = rounds.n_arms, rounds.mask_stride()
+        part.sparse = rounds.sparse_round()
         while first < rounds.count:
             part.n_rounds = count = min(length, rounds.count - first)
             part.x, part.masks = rounds.read(first, count), rounds.masks_from(first)
@@ -200,8 +199,8 @@ cdef chances(Engine engine, Rounds rounds, Py_ssize_t draws):
         return chance
 
     cdef Py_ssize_t length = slice_length(c.bc_round_cost(&engine.core, rounds.n_arms + 8))
-    length = max(length, 64)  # each slice starts by taking every width
-    branch = engine.stream.branch(rounds.rows.array + 0.0)  # in which -0.0 is 0.0
+    length = max(length, 64, engine.d)  # each slice starts by taking every width
+    branch = engine.stream.branch(rounds.contents())
     engine.core.random.generator = branch.generator()
     try:
         for first in range(0, draws, length):
@@ -253,10 +252,11 @@ cdef explain(Engine engine, Rounds rounds, Py_ssize_t _):
     steps = []
     cdef c.bc_trace trace = bc_trace(note_step, <void*>steps)
     cdef const double* x = rounds.read(0, 1)
+    cdef const c.bc_sparse* sparse = rounds.sparse_round()
     cdef const uint8_t* mask = rounds.masks_from(0)
     cdef c.bc_status status
     with nogil:
-        status = c.bc_engine_explain(&engine.core, x, rounds.n_arms, mask, &trace)
+        status = c.bc_engine_explain(&engine.core, x, sparse, rounds.n_arms, mask, &trace)
     rounds.check(status, 0)
     for entry in steps:
         if isinstance(entry, BaseException):

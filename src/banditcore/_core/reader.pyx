@@ -4,7 +4,7 @@ cimport numpy as cnp
 
 from banditcore._core.arrays cimport is_simple, made_ready
 
-from banditcore._inputs import columns
+from banditcore._inputs import batches, columns
 
 cnp.import_array()
 
@@ -23,6 +23,7 @@ cdef class Reader:
     cdef cnp.ndarray read(self, X, str name, Py_ssize_t first_row):
         """Errors call the data `name`, and count its rows from `first_row`."""
         if not is_simple(X):
+            batches.refuse_large_sparse(X, name)
             X, self.pending_names = columns.read_features(X, self.pending_names, name, first_row)
         return made_ready(X)
 

@@ -8,13 +8,16 @@ from banditcore._core cimport c_api as c
 from banditcore._core.arms cimport Arms
 from banditcore._core.arrays cimport bytes_of, doubles, extent, is_mask, ndim, new_array
 from banditcore._core.c_api cimport check_memory
+from banditcore._core.costs cimport CHUNK
 from banditcore._core.handle cimport Handle
+from banditcore._core.reader cimport Reader
 from banditcore._core.rows cimport open_rows
+from banditcore._core.sparse cimport SparseRounds
 
 from functools import partial
 
 from banditcore import _checks
-from banditcore._inputs import faults, masks
+from banditcore._inputs import batches, faults, masks
 
 cnp.import_array()
 
@@ -25,15 +28,13 @@ cdef Rounds open_rounds(Handle handle, X, available, Span span):
     """The caller holds the lock, and has closed the gaps."""
     cdef Rounds rounds = Rounds.__new__(Rounds)
     rounds.per_arm = handle.labelled is not None
-    cdef int batch_ndim = 2 if rounds.per_arm else 3
-    rows = rounds.rows = open_rows(handle.reader, X, 0 if span == ONE_ROUND else batch_ndim)
-    if span != ONE_ROUND and rows.is_batch(batch_ndim, handle.d):
-        rounds.count = rows.count
-        rounds.n_arms = extent(rows.array, 1) if ndim(rows.array) == 3 else 0
-    elif span != MANY_ROUNDS and is_one_round(handle, rows.array):
-        rounds.single, rounds.count, rounds.n_arms = True, 1, rows.count
+    # Other readers make their own features of X.
+    may_be_sparse = not (rounds.per_arm or cnp.PyArray_Check(X)) and type(handle.reader) is Reader
+    stacked = batches.large_sparse_rounds(X) if may_be_sparse else None
+    if stacked is None:
+        open_dense(rounds, handle, X, span)
     else:
-        raise faults.wrong_shape("X", wanted_shapes(handle, span), rows.shape())
+        open_sparse(rounds, handle, stacked, span)
 
     if rounds.per_arm:
         rounds.n_arms = len(handle.labelled.labels)
@@ -50,13 +51,56 @@ cdef Rounds open_rounds(Handle handle, X, available, Span span):
     return rounds
 
 
+cdef inline int open_dense(Rounds rounds, Handle handle, X, Span span) except -1:
+    cdef int batch_ndim = 2 if rounds.per_arm else 3
+    rows = rounds.rows = open_rows(handle.reader, X, 0 if span == ONE_ROUND else batch_ndim)
+    if span != ONE_ROUND and rows.is_batch(batch_ndim, handle.d):
+        rounds.count = rows.count
+        rounds.n_arms = extent(rows.array, 1) if ndim(rows.array) == 3 else 0
+    elif span != MANY_ROUNDS and is_one_round(handle, rows.array):
+        rounds.single, rounds.count, rounds.n_arms = True, 1, rows.count
+    else:
+        raise faults.wrong_shape("X", wanted_shapes(handle, span), rows.shape())
+    return 0
+
+
+cdef int open_sparse(Rounds rounds, Handle handle, stacked, Span span) except -1:
+    matrix, shape = stacked
+    rounds.single = len(shape) == 2
+    if shape[-1] != handle.d or span == (MANY_ROUNDS if rounds.single else ONE_ROUND):
+        raise faults.wrong_shape("X", wanted_shapes(handle, span), shape)
+    rounds.count, rounds.n_arms = 1 if rounds.single else shape[0], shape[-2]
+    rounds.sparse = SparseRounds(matrix, rounds.n_arms)
+    return 0
+
+
 @cython.final
 @cython.no_gc
 cdef class Rounds:
     """The checked input of a question."""
 
     cdef const double* read(self, Py_ssize_t first, Py_ssize_t count) except NULL:
+        if self.sparse is not None:
+            return self.sparse.move_to(first)
         return doubles(self.rows.array) if self.single else self.rows.read(first, count)
+
+    cdef const c.bc_sparse* sparse_round(self) noexcept:
+        """NULL if the rounds are dense. Otherwise it is always the round that was last read."""
+        return NULL if self.sparse is None else &self.sparse.round
+
+    cdef Py_ssize_t most_at_once(self) noexcept:
+        """The rounds that one `read` may ask for."""
+        if self.sparse is not None:
+            return 1
+        if self.rows.source is None:
+            return self.count
+        return 1 + CHUNK // cnp.PyArray_SIZE(self.rows.array)
+
+    cdef contents(self):
+        """Bytes that tell a single round from others."""
+        if self.sparse is not None:
+            return self.sparse.contents()
+        return self.rows.array + 0.0  # in which -0.0 is 0.0
 
     cdef size_t mask_stride(self) noexcept:
         return self.n_arms if self.mask is not None and ndim(self.mask) == 2 else 0
@@ -74,6 +118,10 @@ cdef class Rounds:
         where = "" if self.single else f", {'row' if self.per_arm else 'round'} {index},"
         if status == c.BC_NO_ARM_AVAILABLE:
             raise ValueError(f"available{where} leaves no arm to choose")
+        if self.sparse is not None:
+            row, x = self.sparse.longest_row(index)
+            name = f"X{where}".removesuffix(",")
+            raise faults.bad_features(f"{name}, row {row},", x, c.BC_MAX_MAGNITUDE)
         x = self.rows.array if self.single else self.rows.item(index)
         if self.per_arm:
             x = x.reshape(-1)

@@ -1,12 +1,16 @@
 """Batches that can be sliced by rows, so that long ones are converted a chunk at a time."""
 
 import math
+import sys
 from collections.abc import Mapping, Set
 from typing import Any
 
-from banditcore._inputs.columns import check_width
+import numpy as np
+
+from banditcore._inputs.columns import MAX_FEATURES, check_width
 from banditcore._inputs.frames import is_dict, is_pandas, is_scalar, unwrap
 from banditcore._inputs.indexes import align_columns
+from banditcore._inputs.numbers import as_floats
 from banditcore._inputs.sparse import CHUNK_SIZE, SparseRows, is_sparse
 
 _LONG_BATCH = 256
@@ -71,11 +75,53 @@ def long_batch(data: Any, ndim: int) -> tuple[Any, int]:
         return None, 0
     if is_sparse(data):
         check_width(data, "X")
+        if data.ndim != ndim:
+            return None, 0
     rows = _by_rows(data)
     shape = shape_of(rows[:1])
     if len(shape) != ndim or (count <= _LONG_BATCH and count * math.prod(shape) <= CHUNK_SIZE):
         return None, 0
     return rows, count
+
+
+def refuse_large_sparse(data: Any, name: str) -> None:
+    """For data about to be converted whole. Had it the right shape, it would come in chunks."""
+    first = data[0] if type(data) is list and data else data
+    if is_sparse(first) and math.prod(first.shape) > _LONG_BATCH * MAX_FEATURES:
+        check_width(first, name)
+        shape = first.shape if first is data else (len(data), *first.shape)
+        raise ValueError(f"{name} has the shape {shape}, which is more rows than this call takes")
+
+
+def _is_large_sparse(data: Any) -> bool:
+    return is_sparse(data) and data.ndim in (2, 3) and math.prod(data.shape[-2:]) > CHUNK_SIZE
+
+
+def large_sparse_rounds(data: Any) -> tuple[Any, tuple[int, ...]] | None:
+    """If data is shared rounds that are too large to make dense, all their rows and their shape.
+
+    The rows are a float64 CSR array of their own, with no entry twice.
+    """
+    if is_pandas(data) and data.ndim == 1:
+        data = unwrap(data)
+    listed = isinstance(data, list | tuple)
+    parts = data if listed else [data]
+    if not (parts and _is_large_sparse(parts[0])):
+        return None
+    check_width(parts[0], "X")
+    shape = (len(parts), *parts[0].shape) if listed else data.shape
+    if len(shape) > 3 or any(getattr(part, "shape", None) != parts[0].shape for part in parts):
+        raise ValueError("X has no regular shape: its rounds must be matrices of one shape")
+    sparse = sys.modules["scipy.sparse"]
+    matrices = [
+        sparse.csr_array(part.reshape((-1, shape[-1])) if is_sparse(part) else as_floats(part, "X"))
+        for part in parts
+    ]
+    rows = sparse.vstack(matrices, format="csr")
+    rows.check_format()  # C indexes by it
+    rows.sum_duplicates()
+    rows.data = np.ascontiguousarray(as_floats(rows.data, "X"))
+    return rows, shape
 
 
 def as_column(values: Any, name: str, count: int) -> Any:
