@@ -1,5 +1,7 @@
 """A pandas index is matched to that of the features, or refused."""
 
+from collections import namedtuple
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +20,7 @@ INDEXES = {
 FEATURES = {
     "frame": lambda frame: frame,
     "dict of series": lambda frame: {"p": frame["p"], "q": frame["q"].iloc[::-1]},
+    "namedtuple of series": lambda frame: namedtuple("Table", "p q")(frame["p"], frame["q"]),
     "series of arrays": lambda frame: pd.Series(list(frame.to_numpy()), frame.index),
     "rows": lambda frame: [row for _, row in frame.iterrows()],
     "xarray": xr.DataArray,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore._inputs.frames import from_xarray, is_dict, is_pandas
+from banditcore._inputs.frames import from_xarray, is_dict, is_pandas, unwrap
 
 
 def _is_labelled_row(row: Any) -> bool:
@@ -16,7 +16,7 @@ def _is_labelled_row(row: Any) -> bool:
 
 def index_of(data: Any) -> Any:
     """The pandas index of a frame, a series, a dict of series or a list of a frame's rows."""
-    data = from_xarray(data)
+    data = unwrap(data) if isinstance(data, tuple) else from_xarray(data)  # named tuples to dicts
     if is_pandas(data):
         return data.index
     if is_dict(data):
