@@ -22,12 +22,16 @@ void bc_engine_choose(const bc_engine *engine, bc_round *round, bc_outcome *outc
     assert(outcome->chances || outcome->arm != BC_SKIP);
 }
 
+static inline bc_index select_arm(const bc_engine *engine, bc_round *round, size_t k) {
+    bc_outcome outcome = {.k = k, .n_draws = 1};
+    bc_engine_choose(engine, round, &outcome);
+    return outcome.arm;
+}
+
 /* The arm that is selected, then the others by their scores. */
 static void rank(const bc_engine *engine, bc_round *round, size_t k, int64_t *arms) {
     size_t found = bc_min(k, round->n_offered), position = 0;
-    bc_outcome outcome = {.k = found, .n_draws = 1};
-    bc_engine_choose(engine, round, &outcome);
-    arms[0] = outcome.arm;
+    arms[0] = select_arm(engine, round, found);
     for (size_t i = found; i < k; i++) arms[i] = -1;
     if (found == 1) return;
     if (engine->policy.stages.count) { /* the way down has narrowed the view */
@@ -55,7 +59,7 @@ bc_status bc_engine_answer_round(const bc_engine *engine, bc_round *round, const
     if (status != BC_OK) return status;
 
     switch (batch->question) {
-    case BC_SELECT:
+    case BC_SELECT: batch->arms[index] = select_arm(engine, round, 1); break;
     case BC_RANK: rank(engine, round, batch->k, batch->arms + index * batch->k); break;
     case BC_ESTIMATES:
         bc_view_exact_widths(round->views);

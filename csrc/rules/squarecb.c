@@ -38,7 +38,7 @@ static double scaled_gap(const bc_policy *policy, const bc_view *view, size_t po
  * chance. A selection then looks at one arm, not at all of them. */
 static void choose(const bc_policy *policy, bc_round *round, bc_choice choice) {
     const bc_view *view = round->views;
-    double best = score(policy, round, choice.outcome->k), n_arms = (double)view->count;
+    double best = bc_view_score_means(view), n_arms = (double)view->count;
     bc_cases arms = bc_pick(choice, view->count);
     bc_choice left = {choice.outcome, 0};
     for (size_t i = arms.first; i < arms.last; i++) {

@@ -40,9 +40,12 @@ typedef struct {
 static inline bc_coin bc_toss(bc_choice choice, double chance_of_heads) {
     bc_outcome *outcome = choice.outcome;
     assert(bc_is_live(choice));
-    if (!outcome->chances) chance_of_heads = bc_draw_uniform(outcome->random) < chance_of_heads;
-    return (bc_coin){{outcome, choice.mass * chance_of_heads},
-                     {outcome, choice.mass * (1 - chance_of_heads)}};
+    if (outcome->chances)
+        return (bc_coin){{outcome, choice.mass * chance_of_heads},
+                         {outcome, choice.mass * (1 - chance_of_heads)}};
+    bc_choice dead = {outcome, 0};
+    return bc_draw_uniform(outcome->random) < chance_of_heads ? (bc_coin){choice, dead}
+                                                              : (bc_coin){dead, choice};
 }
 
 /* Cases first to last - 1 are to be run, with `each`. */
@@ -75,7 +78,8 @@ static inline void bc_play(bc_choice choice, bc_index arm) {
 }
 
 static inline void bc_play_tie(bc_choice choice, const bc_view *view, bc_ties ties) {
-    if (!bc_is_live(choice)) return;
+    if (ties.count == 1) bc_play(choice, view->arms[*ties.positions]); /* as nearly always */
+    if (ties.count == 1 || !bc_is_live(choice)) return;
     bc_cases cases = bc_pick_tie(choice, ties);
     for (size_t i = cases.first; i < cases.last; i++)
         bc_play(cases.each, view->arms[ties.positions[i]]);

@@ -12,7 +12,7 @@ static bool start(bc_round *round, const uint8_t *mask) {
     return bc_work_load(&round->work, round->x);
 }
 
-static void copy_precomputed(const bc_view *view, const double *fits, double *fitted) {
+static inline void copy_precomputed(const bc_view *view, const double *fits, double *fitted) {
     if (view->count == view->model->n_blocks) /* GCC would inline memcpy here, slowly */
         memmove(fitted, fits, bc_round_up(view->count, BC_MAX_LANES) * sizeof *fits);
     else
@@ -21,7 +21,7 @@ static void copy_precomputed(const bc_view *view, const double *fits, double *fi
 }
 
 /* The context times one of each arm's rows of coefficients. */
-static void fit(const bc_view *view, size_t row, double *fitted) {
+static inline void fit(const bc_view *view, size_t row, double *fitted) {
     const bc_ridge *model = view->model;
     const bc_precomputed *precomputed = &view->round->precomputed;
     if (model == precomputed->model && precomputed->fits) {

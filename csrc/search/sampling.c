@@ -5,9 +5,13 @@
 /* A normal draw lies this many deviations from its mean about once in a billion. */
 #define OUT_OF_REACH 6
 
+static bool is_drawn_on_opening(const bc_round *round) {
+    return round->draws_early && round->layout->set_drawn_means;
+}
+
 bool bc_view_open_to_draw(bc_view *view, bc_ridge *model, bc_bonus bonus) {
     const bc_round *round = view->round;
-    if (!round->draws_early || !round->layout->set_drawn_means)
+    if (!is_drawn_on_opening(round))
         return bc_view_open(view, model, round->offered, round->n_offered);
     view->model = model;
     view->arms = round->offered;
@@ -20,6 +24,7 @@ static double scores_of_draw(bc_view *view, bc_bonus drawn, size_t k) {
 }
 
 double bc_view_draw_scores(bc_view *view, bc_bonus bonus, size_t k) {
+    if (is_drawn_on_opening(view->round)) return bc_view_score_means(view);
     bc_bonus drawn = view->round->layout->draw(view, bonus);
     if (drawn.each) bc_view_widths_for(view, k);
     return scores_of_draw(view, drawn, k);

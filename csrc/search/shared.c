@@ -22,8 +22,8 @@ static bool start(bc_round *round, const uint8_t *mask) {
 }
 
 /* fitted = constant + rows @ coef, with its intercept. Returns whether any squares are valid. */
-static bool fit(const bc_view *view, const double *coef, double constant, double *fitted,
-                double *squares) {
+static inline bool fit(const bc_view *view, const double *coef, double constant, double *fitted,
+                       double *squares) {
     const bc_shape *shape = &view->model->shape;
     bc_rows rows = rows_of(view, view->arms, view->count);
     const bc_sparse *sparse = view->round->sparse;
@@ -116,7 +116,7 @@ static double square_alone(const bc_view *view, bc_index position) {
 }
 
 /* One draw of the coefficients scores all the arms. */
-static bool fit_a_draw(bc_view *view, bc_bonus bonus, double *squares) {
+static inline bool fit_a_draw(bc_view *view, bc_bonus bonus, double *squares) {
     double scale = bc_coef_scale(view->model, 0, bonus);
     return fit(view, bc_draw_coef(view->round, view->model, 0, scale), 0, view->mean, squares);
 }
@@ -126,7 +126,7 @@ static bool set_drawn_means(bc_view *view, bc_bonus bonus) {
 }
 
 static bc_bonus draw(bc_view *view, bc_bonus bonus) {
-    if (!view->round->draws_early) fit_a_draw(view, bonus, NULL);
+    fit_a_draw(view, bonus, NULL);
     return (bc_bonus){0};
 }
 
