@@ -1,0 +1,146 @@
+"""Each shortcut, forced through the tuning table, runs and gives what the plain path gives."""
+
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from builders import STAGED, UNSTAGED, build, log, play, random_masks, rounds
+from features import skewed
+from numpy.testing import assert_allclose, assert_array_equal
+
+import banditcore
+from banditcore._core import runtime
+
+pytestmark = pytest.mark.usefixtures("backend")
+
+NEVER = 2**30
+PLAIN = {
+    "bounding_work_per_arm": NEVER,
+    "bounding_work_shared": NEVER,
+    "norm_bound_price": NEVER,
+    "sketch_features": NEVER,
+    "ranking_passes": NEVER,
+    "precomputed_width_arms": 0,
+    "precomputed_mean_arms": 0,
+    "joined_arms": 0,
+    "gram_rows": NEVER,
+    "rows_per_part": NEVER,
+    "threaded_decision": NEVER,
+    "threaded_change": NEVER,
+}
+BOUNDS = {"bounding_work_per_arm": 0, "bounding_work_shared": 0}
+NORMS = BOUNDS | {"norm_bound_price": 0}
+SKETCHES = BOUNDS | {"sketch_features": 0, "first_sketch_price": 0, "next_sketch_price": 0}
+PRECOMPUTED = {"precomputed_width_arms": NEVER}
+PASSES = {"threaded_decision": 1, "dots_per_task": 1, "widths_per_task": 1}
+
+N_FEATURES, N_ARMS = 19, 40
+SHARED, PER_ARM, BOTH = [None], [N_ARMS], [None, N_ARMS]
+WITH_WIDTHS = ["LinUCB", *STAGED]
+
+# By the count that shows it: what forces the shortcut, and the layouts and policies that have it.
+SHORTCUTS = {
+    "bounded_widths": (BOUNDS, BOTH, WITH_WIDTHS),
+    "norm_bounds": (NORMS, BOTH, WITH_WIDTHS),
+    "sketched_widths": (SKETCHES, BOTH, WITH_WIDTHS),
+    "sketches": (SKETCHES | NORMS, PER_ARM, ["LinUCB", "LinTS"]),
+    "heap_rankings": ({"ranking_passes": 0}, BOTH, ["LinUCB", "LinTS", "GuardedLinUCB"]),
+    "precomputed_means": (PRECOMPUTED | {"precomputed_mean_arms": NEVER}, PER_ARM, WITH_WIDTHS),
+    "precomputed_widths": (PRECOMPUTED, PER_ARM, [*WITH_WIDTHS, "LinTS"]),
+    "joined_rounds": ({"joined_arms": 3 * N_ARMS}, SHARED, ["LinUCB", "GuardedLinUCB"]),
+    "gram_solves": ({"gram_rows": 0}, BOTH, ["LinUCB"]),
+    "summed_parts": (
+        {"gram_rows": 0, "rows_per_part": 1, "threaded_change": 0},
+        SHARED,
+        ["LinUCB"],
+    ),
+    "threaded_changes": ({"gram_rows": 0, "threaded_change": 0}, PER_ARM, ["LinUCB"]),
+    "threaded_passes": (PASSES, BOTH, WITH_WIDTHS),
+    "threaded_rounds": (PASSES | NORMS | PRECOMPUTED, BOTH, ["LinUCB", "GuardedLinUCB"]),
+}
+NOT_ON_BLAS = {"sketched_widths", "sketches", "summed_parts", "threaded_changes"}
+
+
+@contextmanager
+def tuned(**thresholds):
+    """Yields a dict that is filled, at the end, with how often each shortcut ran."""
+    ran, before, usual = {}, runtime.counts(), runtime.tune(counting=1, **thresholds)
+    try:
+        yield ran
+    finally:
+        runtime.tune(**usual)
+    ran |= {name: count - before[name] for name, count in runtime.counts().items()}
+
+
+def answers(kind, arms):
+    """The choices and the numbers that a policy gives over a short life."""
+    rng = np.random.default_rng(0)
+    policy = build(kind, N_FEATURES, arms=arms, fit_intercept=True)
+    policy.update_many(*log(policy, rng, 1500))
+    Xs = rounds(policy, rng, 70, n_arms=N_ARMS)
+    Xs[35:] = rounds(policy, rng, 35, n_arms=N_ARMS, features=skewed)
+    Xs[20::9] = 0  # ties, which need a draw
+    choices = [play(policy, Xs), policy.select_many(Xs, random_masks(rng, 70, N_ARMS))]
+    if kind == "SupLinUCB":
+        return np.concatenate(choices), policy.probabilities(Xs[0])
+    return np.concatenate([*choices, policy.rank_many(Xs, 4).ravel()]), policy.estimate(Xs)
+
+
+@pytest.mark.parametrize(
+    ("shortcut", "arms", "kind"),
+    [
+        (shortcut, arms, kind)
+        for shortcut, (_, layouts, kinds) in SHORTCUTS.items()
+        for arms in layouts
+        for kind in kinds
+    ],
+)
+def test_a_forced_shortcut_runs_and_changes_no_answer(shortcut, arms, kind, backend, set_threads):
+    set_threads(3)
+    if backend == "blas" and shortcut in NOT_ON_BLAS:
+        pytest.skip("BLAS has no sketches, and its own threads for changes")
+    if shortcut.startswith("threaded") and banditcore.get_num_threads() == 1:
+        pytest.skip("this build has no threads")
+    with tuned(**PLAIN) as ran_plainly:
+        expected_choices, expected_numbers = answers(kind, arms)
+    with tuned(**PLAIN | SHORTCUTS[shortcut][0]) as ran:
+        choices, numbers = answers(kind, arms)
+    assert ran_plainly[shortcut] == 0 < ran[shortcut]
+    assert_array_equal(choices, expected_choices)
+    assert_allclose(numbers, expected_numbers, atol=1e-9)
+
+
+def test_every_shortcut_that_is_counted_is_forced():
+    assert runtime.counts().keys() - SHORTCUTS.keys() == {"exact_widths"}
+
+
+@pytest.mark.parametrize("arms", [None, 100])
+def test_by_default_each_kind_of_bound_saves_exact_widths(arms, backend):
+    def exact_widths(**thresholds):
+        rng = np.random.default_rng(0)
+        policy = build("LinUCB", 48, arms=arms, alpha=1)
+        policy.update_many(*log(policy, rng, 20_000, features=skewed))
+        Xs = rounds(policy, rng, 300, n_arms=100, features=skewed)
+        with tuned(**thresholds) as ran:
+            play(policy, Xs)
+        return ran["exact_widths"]
+
+    norms_alone = exact_widths(sketch_features=NEVER)
+    assert exact_widths(**PLAIN) == 300 * 100 > norms_alone
+    assert backend == "blas" or norms_alone > exact_widths()
+
+
+@pytest.mark.parametrize("kind", UNSTAGED)
+def test_by_default_a_long_table_is_learnt_in_bulk(kind, arms, rng):
+    policy = build(kind, 8, arms=arms)
+    with tuned() as ran:
+        policy.update_many(*log(policy, rng, 1000))
+    assert ran["gram_solves"] == len(arms or [None])
+
+
+def test_an_unknown_rule_is_an_error():
+    class Nameless(banditcore.LinUCB):
+        _rule = "Nameless"
+
+    with pytest.raises(ValueError, match="no rule named 'Nameless'"):
+        Nameless(2)
