@@ -19,6 +19,9 @@ lint: install
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
+	"$(BIN)/python" tools/check_includes.py
+	"$(BIN)/clang-format" --dry-run --Werror csrc/*/*.[ch] tests/native/*.c
 
 # obp needs PyTorch, so it has an environment of its own.
 test-obp: obp-environment

@@ -12,6 +12,7 @@ nav:
   - Evidence: evidence.md
   - Speed: speed.md
   - Architecture: architecture.md
+  - Internals: internals.md
   - The saved file: format.md
 plugins:
   - search

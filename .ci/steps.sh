@@ -109,6 +109,7 @@ step_versions() {
 
 # sanitized KINDS RUNTIME PYTEST ARGUMENTS
 sanitized() {
+    # A build type of None keeps the asserts.
     # Below -O2, GCC fuses no multiply-adds, and the kernels would not round as the shipped ones do.
     CC=gcc CFLAGS="-O2 -fsanitize=$1 -fno-sanitize-recover=all" build_variant \
         -Ccmake.build-type=None -Cinstall.strip=false
@@ -123,7 +124,7 @@ sanitized() {
 step_sanitizers() {
     sanitized address,undefined libasan.so "$root/tests/core"
     # Only these files, because importing Polars crashes under ThreadSanitizer.
-    sanitized thread libtsan.so "$root"/tests/core/test_{threads,shortcuts}.py \
+    sanitized thread libtsan.so "$root"/tests/core/test_{threads,shortcuts,forced_shortcuts}.py \
         -k "(thread or large_decision) and not fork"
 }
 
