@@ -1,6 +1,6 @@
 """Linear contextual bandits on a C core."""
 
-from banditcore import inputs
+from banditcore import inputs, serving
 from banditcore._runtime import (
     available_backends,
     backend,
@@ -43,6 +43,7 @@ __all__ = [
     "get_num_threads",
     "inputs",
     "load",
+    "serving",
     "set_num_threads",
     "use_backend",
 ]

@@ -29,6 +29,12 @@ def _seal_of(file: IO[bytes], size: int) -> bytes:
     return digest.hexdigest().encode()
 
 
+def stated_seal(file: IO[bytes]) -> bytes:
+    """The checksum that the file ends in, unchecked."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _SEAL_LENGTH))
+    return file.read()
+
+
 def encode(header: Header) -> bytes:
     """Not with escapes, which would join two lone surrogates into another label."""
     return json.dumps(header, ensure_ascii=False).encode(errors="surrogatepass")

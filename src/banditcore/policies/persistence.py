@@ -84,15 +84,20 @@ def load(path: files.PathOrFile, *, seed: Seed = None) -> Any:
     ValueError
         If the file is truncated, altered, of a newer format or past a limit of size.
     """
+    policy, _ = load_with_header(path)
+    if seed is not None:
+        policy.reseed(seed)
+    return policy
+
+
+def load_with_header(path: files.PathOrFile) -> tuple[Any, archive.Header]:
     with files.reading(path) as source:
         try:
-            policy = restore(*archive.read(source))
+            header, arrays = archive.read(source)
+            return restore(header, arrays), header
         except MemoryError:
             raise
         except Exception as error:  # zipfile, json and NumPy each have their own ways to refuse
             reason = error if isinstance(error, ValueError) else f"it is malformed ({error!r})"
             name = os.fspath(path) if isinstance(path, os.PathLike) else path
             raise ValueError(f"cannot load {name}: {reason}") from error
-    if seed is not None:
-        policy.reseed(seed)
-    return policy
