@@ -45,6 +45,13 @@ static inline size_t bc_max(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t bc_ceil_div(size_t n, size_t step) { return (n + step - 1) / step; }
 static inline size_t bc_round_up(size_t n, size_t step) { return bc_ceil_div(n, step) * step; }
 
+/* Copies `length` doubles, and steps over `gap` of the destination's after the first `before`. */
+static inline void bc_copy_with_gap(double *to, const double *from, size_t length, size_t before,
+                                    size_t gap) {
+    memcpy(to, from, before * sizeof *to);
+    memcpy(to + before + gap, from + before, (length - before) * sizeof *to);
+}
+
 /* These are false for NaN. */
 static inline bool bc_valid_square(double square) {
     return square <= BC_MAX_MAGNITUDE * BC_MAX_MAGNITUDE;

@@ -9,7 +9,7 @@
 #include "rules/rule.h"
 #include "search/layout.h"
 
-typedef struct {
+typedef struct bc_engine {
     const bc_rule *rule;
     const bc_layout *layout;
     bc_policy policy;
@@ -18,6 +18,8 @@ typedef struct {
     bc_random random;
     bc_round *workers; /* one round for each thread that has been wanted so far */
     size_t n_workers;
+
+    struct bc_engine *before; /* as the transaction found it, if it has been resized since */
 } bc_engine;
 
 /* Roughly the multiply-adds of a round in which nothing can be skipped. */
@@ -52,6 +54,13 @@ void bc_engine_finish(bc_engine *engine, bool keep_changes);
 
 /* Shows the state as it was at bc_engine_begin, for bc_engine_read, until a second call. */
 void bc_engine_swap_journal(bc_engine *engine);
+
+/* resize.c */
+
+/* In a transaction. With `keep_rows`, the models gain features, as if those had been zero in every
+ * row so far, and per-column state gains its starting values. Otherwise everything starts afresh.
+ */
+bc_status bc_engine_resize(bc_engine *engine, size_t n_features, bool keep_rows);
 
 /* arms.c */
 

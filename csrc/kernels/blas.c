@@ -112,6 +112,17 @@ static size_t at_least(const double *values, size_t count, double threshold, bc_
     return found;
 }
 
+static void waves(const bc_rows *weights, const double *amounts, const double *phases,
+                  double *restrict out) {
+    memcpy(out, phases, BC_WAVES * sizeof *out);
+    for (size_t i = 0; i < weights->count; i++)
+        for (size_t k = 0; k < BC_WAVES; k++) out[k] += amounts[i] * bc_row(weights, i)[k];
+    for (size_t k = 0; k < BC_WAVES; k++) {
+        double part = out[k] - rint(out[k]);
+        out[k] = BC_SINE(part);
+    }
+}
+
 const bc_kernels bc_kernels_blas = {
     .name = "blas",
     .lanes = 1,
@@ -136,4 +147,5 @@ const bc_kernels bc_kernels_blas = {
     .hypot = hypot_each,
     .scores = scores,
     .at_least = at_least,
+    .waves = waves,
 };

@@ -22,6 +22,13 @@
 /* From this order, matrices outgrow the cache, and every back end leaves them to LAPACK. */
 #define BC_LAPACK_ORDER 400
 
+/* The random Fourier features that are made at a time. */
+#define BC_WAVES 64
+
+/* Within 0.0005 of sin(2 pi t), for t from -0.5 to 0.5. Saved policies depend on it. */
+#define BC_SINE(t) \
+    ((t) * (1 - 4 * (t) * (t)) * (6.279 + (t) * (t) * ((t) * (t) * 14.0413 - 15.9882)))
+
 /* Rows picked from a matrix: row i is the `length` numbers at first + picks[i] * stride. */
 typedef struct {
     const double *first;
@@ -119,6 +126,10 @@ typedef struct {
 
     /* positions = flatnonzero(values >= threshold), for padded values. Returns how many. */
     size_t (*at_least)(const double *values, size_t count, double threshold, bc_index *positions);
+
+    /* out = sin(2 pi (phases + amounts @ weights)), by BC_SINE. All have BC_WAVES columns, and none
+     * need be padded. */
+    void (*waves)(const bc_rows *weights, const double *amounts, const double *phases, double *out);
 } bc_kernels;
 
 /* An update shrinks a column by 1 / sqrt(1 + growth). Near 1, a square root lands just under a

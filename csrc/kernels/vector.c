@@ -5,6 +5,7 @@
 #include "kernels/vector_factor.h"
 #include "kernels/vector_rows.h"
 #include "kernels/vector_sketch.h"
+#include "kernels/vector_waves.h"
 
 static double dot(size_t dim, const double *a, const double *b) {
     vec sum = {0};
@@ -101,4 +102,5 @@ const bc_kernels TABLE(BACKEND) = {
     .hypot = hypot_each,
     .scores = scores,
     .at_least = at_least,
+    .waves = waves,
 };

@@ -116,6 +116,10 @@ void bc_ridge_drop(bc_ridge *model, size_t block);
 /* Sets an open block to a trained block of a model with the same shape. */
 void bc_ridge_copy(bc_ridge *model, size_t block, const bc_ridge *from, size_t from_block);
 
+/* Sets a newly opened block to that of a model with fewer features, as if the others had been zero
+ * in all of its rows. Its extra doubles are left to the caller. */
+void bc_ridge_extend(bc_ridge *model, const bc_ridge *from, size_t block);
+
 /* Moves all of U between a trained block and a matrix of order dim: see bc_triangle_column. The
  * writer says by what ratio, at most, any width has grown: 1 after adding rows, or INFINITY. */
 void bc_ridge_read_factor(const bc_ridge *model, size_t block, bc_matrix to);

@@ -101,6 +101,21 @@ void bc_ridge_copy(bc_ridge *model, size_t block, const bc_ridge *from, size_t f
     bc_bounds_widen(&model->bounds, &model->shape, block, INFINITY);
 }
 
+void bc_ridge_extend(bc_ridge *model, const bc_ridge *from, size_t block) {
+    size_t n = from->shape.n_features, lanes = model->shape.kernels->lanes;
+    assert(bc_ridge_is_open(model, block) && bc_ridge_is_trained(from, block));
+    for (size_t j = 0; j < n; j++)
+        for (size_t top = 0; top <= j; top += lanes) {
+            size_t at = bc_factor_offset(lanes, top, j);
+            memcpy(model->factor[block] + at, from->factor[block] + at,
+                   bc_min(lanes, j + 1 - top) * sizeof(double));
+        }
+    for (size_t row = 0; row < bc_ridge_coef_rows(model); row++)
+        bc_copy_with_gap(bc_ridge_coef(model, block, row), bc_ridge_coef(from, block, row),
+                         from->shape.dim, n, model->shape.n_features - n);
+    model->block[block].rows = from->block[block].rows;
+}
+
 void bc_ridge_read_factor(const bc_ridge *model, size_t block, bc_matrix to) {
     const bc_shape *shape = &model->shape;
     assert(bc_ridge_is_trained(model, block) && to.n == shape->dim);

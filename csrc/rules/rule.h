@@ -16,7 +16,16 @@ typedef struct {
     size_t n_models;
     bc_stages stages;
     size_t n_gaps; /* untrained blocks of removed arms. There are none while a round is open */
+
+    const uint8_t *groups; /* of each feature, or NULL. Its owner may change it between two rows */
 } bc_policy;
+
+/* Features of one group are alike in kind, such as the levels of categories. */
+#define BC_MAX_GROUPS 16
+
+static inline size_t bc_feature_group(const bc_policy *policy, size_t feature) {
+    return policy->groups ? policy->groups[feature] : 0;
+}
 
 static inline size_t bc_policy_n_blocks(const bc_policy *policy) {
     return policy->models->n_blocks - policy->n_gaps;

@@ -157,7 +157,19 @@ static void check_scoring(void) {
         expect("block_widths", first[i], positions[i] ? 3 : width(0));
 }
 
+static void check_waves(void) {
+    double out[BC_WAVES], amounts[] = {3, -7.5};
+    bc_index rows[] = {2, 0};
+    for (size_t i = 0; i < 4 * BC_WAVES; i++) x[i] = drand48();
+    k->waves(&(bc_rows){x, BC_WAVES, BC_WAVES, rows, 2}, amounts, x + 3 * BC_WAVES, out);
+    for (size_t i = 0; i < BC_WAVES; i++) {
+        double turns = x[3 * BC_WAVES + i] + 3 * x[2 * BC_WAVES + i] - 7.5 * x[i];
+        expect("waves", fabs(out[i] - sin(2 * M_PI * turns)) < 0.0005, true);
+    }
+}
+
 int main(void) {
+    check_waves();
     for (length = 1; length < MAX_DIM; length += 1 + length / 12) {
         for (dim = length; dim <= length + 1; dim++) {
             for (count = 1; count <= MAX_ROWS; count += 1 + count / 3) {

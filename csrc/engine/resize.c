@@ -1,0 +1,76 @@
+/* Changing the number of features, by building a second engine beside the first. */
+#include "engine/internal.h"
+
+static void copy_state(const bc_state *to, const bc_state *from, size_t n_features, size_t n_added,
+                       double *to_block, double *from_block) {
+    for (size_t i = 0; i < from->fields.count; i++) {
+        const bc_field *field = &from->fields.list[i];
+        if (bc_is_per_block(field) != (to_block != NULL)) continue;
+        double *values = bc_state_values(to, field, to_block);
+        const double *old = bc_state_values(from, field, from_block);
+        size_t length = bc_state_length(from, field);
+        if (field->extent == BC_PER_COLUMN || field->extent == BC_PER_BLOCK_COLUMN)
+            bc_copy_with_gap(values, old, length, n_features, n_added);
+        else
+            memcpy(values, old, length * sizeof *old);
+    }
+}
+
+static bc_status copy_rows(bc_engine *to, const bc_engine *from) {
+    size_t n_features = from->policy.shape.n_features;
+    size_t n_added = to->policy.shape.n_features - n_features;
+    const bc_state *states[][2] = {{&to->stats, &from->stats}, {&to->state, &from->state}};
+    for (size_t s = 0; s < 2; s++)
+        copy_state(states[s][0], states[s][1], n_features, n_added, NULL, NULL);
+    for (size_t i = 0; i < from->policy.n_models; i++) {
+        bc_ridge *model = &to->policy.models[i];
+        const bc_ridge *old = &from->policy.models[i];
+        for (size_t block = 0; block < old->n_blocks && !bc_ridge_is_blank(old); block++) {
+            if (!bc_ridge_is_trained(old, block)) continue;
+            if (bc_ridge_open(model, block) != BC_OK) return BC_NO_MEMORY;
+            bc_ridge_extend(model, old, block);
+            for (size_t s = 0; s < 2 && i == 0; s++)
+                copy_state(states[s][0], states[s][1], n_features, n_added,
+                           bc_ridge_extra(model, block), bc_ridge_extra(old, block));
+        }
+    }
+    return BC_OK;
+}
+
+static bc_status build_like(bc_engine *engine, const bc_engine *old, size_t n_features) {
+    const bc_policy *policy = &old->policy;
+    const bc_shape *shape = &policy->models->shape;
+    *engine = (bc_engine){
+        .policy = {.n_gaps = policy->n_gaps, .groups = policy->groups},
+        .random = old->random,
+    };
+    bc_status status =
+        bc_engine_init(engine, old->rule, old->layout,
+                       bc_make_shape(shape->kernels, n_features, bc_has_intercept(shape),
+                                     shape->ridge, shape->intercept_ridge),
+                       policy->models->n_blocks, policy->stages.thresholds, policy->stages.count);
+    if (status == BC_OK) copy_state(&engine->settings, &old->settings, 0, 0, NULL, NULL);
+    return status;
+}
+
+bc_status bc_engine_resize(bc_engine *engine, size_t n_features, bool keep_rows) {
+    assert(engine->policy.models->journaling);
+    assert(!keep_rows || n_features >= engine->policy.shape.n_features);
+    bc_engine *old = malloc(sizeof *old);
+    if (!old) return BC_NO_MEMORY;
+    *old = *engine; /* its workers point into *engine, and are not used until it is back there */
+    bc_status status = build_like(engine, old, n_features);
+    if (status == BC_OK && keep_rows) status = copy_rows(engine, old);
+    if (status != BC_OK) {
+        BC_SWAP(bc_engine, *engine, *old);
+    } else {
+        bc_engine_begin(engine);
+        engine->before = old->before;
+        old->before = NULL;
+        bc_engine_finish(old, false);
+        if (!engine->before) BC_SWAP(bc_engine *, engine->before, old);
+    }
+    if (old) bc_engine_free(old);
+    free(old);
+    return status;
+}
