@@ -67,7 +67,7 @@ def test_impossible_parameters_of_each_policy(kind, options):
     assert_names_the_first_option(kind, options)
 
 
-@pytest.mark.parametrize("n_features", [0, -1, 2.5, "3", None, True, 8193, 2**64])
+@pytest.mark.parametrize("n_features", [0, -1, 2.5, "3", True, 8193, 2**64])
 def test_impossible_n_features(kind, n_features):
     with pytest.raises((ValueError, TypeError), match="n_features"):
         build(kind, n_features)

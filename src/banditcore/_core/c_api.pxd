@@ -53,13 +53,21 @@ cdef extern from "engine/engine.h" nogil:
         void (*dtrtri)(char*, char*, int*, double*, int*, int*) noexcept
     bc_lapack_table bc_lapack
 
+    enum: BC_WAVES
+    ctypedef struct bc_rows:
+        const double* first
+        size_t stride, length
+        const bc_index* picks
+        size_t count
     ctypedef struct bc_kernels:
         const char* name
+        void (*waves)(const bc_rows* weights, const double* amounts, const double* phases,
+                      double* out) noexcept
     const bc_kernels* bc_usable_kernels(size_t rank)
 
     ctypedef struct bc_shape:
         const bc_kernels* kernels
-        size_t dim
+        size_t n_features, dim
     bc_shape bc_make_shape(const bc_kernels* kernels, size_t n_features, bint intercept,
                            double ridge, double intercept_ridge)
 
@@ -111,6 +119,7 @@ cdef extern from "engine/engine.h" nogil:
         bc_ridge* models
         size_t n_models, n_gaps
         bc_stages stages
+        const uint8_t* groups
     size_t bc_policy_n_blocks(const bc_policy* policy)
 
     ctypedef struct bc_engine:
@@ -162,6 +171,7 @@ cdef extern from "engine/engine.h" nogil:
     void bc_engine_begin(bc_engine* engine)
     void bc_engine_finish(bc_engine* engine, bint keep_changes)
     void bc_engine_swap_journal(bc_engine* engine)
+    bc_status bc_engine_resize(bc_engine* engine, size_t n_features, bint keep_rows)
     bc_status bc_engine_add_arm(bc_engine* engine)
     bc_status bc_engine_copy_arm(bc_engine* engine, size_t source, size_t target)
     void bc_engine_remove_arm(bc_engine* engine, size_t arm)

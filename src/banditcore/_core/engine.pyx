@@ -28,19 +28,20 @@ ctypedef object (*Asker)(Engine engine, Rounds rounds, Py_ssize_t argument)
 cdef class Engine(Learner):
     def select(self, X, available=None):
         """Return the index of a row of X or, with a model for each arm, a label for context X."""
-        cdef Py_ssize_t n_arms
-        cdef c.bc_index arm
-        if is_ready(X) and is_one_round(self, X):
+        cdef c.bc_index arm = -1
+        if self.records is not None:
+            if self.labelled is not None:
+                self.lock.acquire()
+                try:
+                    arm = select_at_once(self, self.records.read_record(X, "X"), available)
+                    if arm >= 0:
+                        return self.label(arm)
+                finally:
+                    self.lock.release()
+        elif is_ready(X) and is_one_round(self, X):
             wait_for(self.lock)
-            n_arms = extent(X, 0) if self.labelled is None else len(self.labelled.labels)
-            if (
-                0 < c.bc_round_cost(&self.core, n_arms) < LONG_CALL
-                and not self.core.policy.n_gaps
-                and (available is None or is_mask(available, n_arms))
-                and c.bc_engine_select(&self.core, doubles(X), n_arms,
-                                       NULL if available is None else bytes_of(available),
-                                       &arm) == c.BC_OK
-            ):
+            arm = select_at_once(self, X, available)
+            if arm >= 0:
                 return self.label(arm)
         return self.ask(choose, X, available, ONE_ROUND)  # which also explains a failure
 
@@ -129,6 +130,22 @@ cdef class Engine(Learner):
                 PyErr_CheckSignals()
             first += count
         return 0
+
+
+cdef inline c.bc_index select_at_once(Engine engine, X, available) noexcept:
+    """-1 if the round is long, or is not a plain one."""
+    cdef bint shared = engine.labelled is None
+    cdef Py_ssize_t n_arms = extent(X, 0) if shared else len(engine.labelled.labels)
+    cdef c.bc_index arm = -1
+    if (
+        0 < c.bc_round_cost(&engine.core, n_arms) < LONG_CALL
+        and not engine.core.policy.n_gaps
+        and (available is None or is_mask(available, n_arms))
+        and c.bc_engine_select(&engine.core, doubles(X), n_arms,
+                               NULL if available is None else bytes_of(available), &arm) == c.BC_OK
+    ):
+        return arm
+    return -1
 
 
 cdef c.bc_batch batch_for(c.bc_question question, arms=None, values=None,

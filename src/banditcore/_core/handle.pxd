@@ -2,14 +2,16 @@ from banditcore._core.arms cimport Arms
 from banditcore._core.c_api cimport bc_engine
 from banditcore._core.lock cimport Lock
 from banditcore._core.reader cimport Reader
+from banditcore._core.records cimport Records
 from banditcore._core.stream cimport Stream
 
 
 cdef class Handle:
     cdef bc_engine core
-    cdef Py_ssize_t d  # n_features, or -1 until __init__
+    cdef Py_ssize_t d  # the columns of the model, or -1 until __init__
     cdef Arms labelled  # None when shared
     cdef Reader reader
+    cdef Records records  # the reader, if it reads raw records
     cdef Stream stream
     cdef Lock lock
     cdef bint uncommitted  # the C state may show part of a transaction

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Handle:
         bit_generator: np.random.PCG64,
         seeded: bool,
         first_wins: bool,
+        encoder: Any,
     ) -> None: ...
     @property
     def _committed(self) -> AbstractContextManager[None, None]: ...

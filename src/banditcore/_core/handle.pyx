@@ -9,10 +9,12 @@ from banditcore._core.arrays cimport doubles
 from banditcore._core.c_api cimport bc_random, check_memory
 from banditcore._core.lock cimport Lock
 from banditcore._core.reader cimport Reader
+from banditcore._core.records cimport new_records, width_of
 from banditcore._core.stream cimport Stream
 
 import numpy as np
 
+from banditcore._core.arms import check_size
 from banditcore._core.runtime import usable_backends
 from banditcore._inputs import labels
 
@@ -26,7 +28,7 @@ cdef class Handle:
 
     def __init__(self, str rule, str backend, Py_ssize_t n_features, arms, names, bint intercept,
                  double ridge, double intercept_ridge, thresholds, bit_generator, bint seeded,
-                 bint first_wins):
+                 bint first_wins, encoder):
         if self.core.rule:
             raise RuntimeError("a policy is built once; call reset() to start it afresh")
         cdef const c.bc_rule* found = c.bc_find_rule(rule.encode())
@@ -43,7 +45,10 @@ cdef class Handle:
         layout = &c.bc_shared if arms is None else &c.bc_per_arm
         check_memory(c.bc_engine_init(&self.core, found, layout, shape,
                                       1 if arms is None else len(arms), doubles(steps), len(steps)))
-        self.reader = Reader(names, names)
+        if encoder is None:
+            self.reader = Reader(names, names)
+        else:
+            self.reader = self.records = new_records(encoder, &self.core, self.labelled)
         self.stream = Stream(bit_generator, seeded)
         self.core.random = bc_random(self.stream.generator(), first_wins)
         self.d = n_features
@@ -91,6 +96,7 @@ cdef class Handle:
         if self.uncommitted:
             c.bc_engine_finish(&self.core, keep_changes)
         self.uncommitted = False
+        self.d = width_of(&self.core)
         if not keep_changes and self.labelled is not None:
             self.labelled.drop_extra_labels()
         self.stream.finish(keep_changes)
@@ -98,6 +104,8 @@ cdef class Handle:
 
     cdef int finish_reading(self, bint keep_changes) except -1:
         """Until there is a row, columns have no order to protect, and a typo must not stick."""
+        if self.records is not None:
+            return self.records.finish(keep_changes)
         return self.reader.finish(keep_changes and self.core.policy.stats.updates > 0)
 
     def _add_arm(self, label):
@@ -105,23 +113,44 @@ cdef class Handle:
         with self._lock:
             if self.own_arms().find(label) != c.BC_SKIP:
                 raise ValueError(f"label {label!r} is already an arm")
+            if self.records is not None:
+                check_size(len(self.labelled.serial_of) + 1, self.records.encoder.max_features + 1)
             self.labelled.add(label)
 
     def _remove_arm(self, label):
         with self._lock:
             arms = self.own_arms()
-            arms.remove(arms.block_of(label, "label"))
+            block = arms.block_of(label, "label")
+            kept = None if self.records is None else self.records.kept
+            lessons = None if kept is None else kept.without_arm(arms.labels[block])
+            arms.remove(block)
+            if kept is not None:
+                kept.lessons = lessons
 
     def _copy_arm(self, source, target):
         with self._lock:
             arms = self.own_arms()
-            check_memory(c.bc_engine_copy_arm(&self.core, arms.block_of(source, "source"),
-                                              arms.block_of(target, "target")))
+            source, target = arms.block_of(source, "source"), arms.block_of(target, "target")
+            kept = None if self.records is None else self.records.kept
+            if kept is not None:
+                lessons = kept.with_arm_copied(arms.labels[source], arms.labels[target])
+            check_memory(c.bc_engine_copy_arm(&self.core, source, target))
+            if kept is not None:
+                kept.lessons = lessons
 
     def _reset(self):
+        cdef bint done = False
         with self._lock:
-            c.bc_engine_reset(&self.core)
-            self.reader.reset()
+            if self.records is None:
+                c.bc_engine_reset(&self.core)
+                self.reader.reset()
+                return
+            self.begin()
+            try:
+                self.records.reset()
+                done = True
+            finally:
+                self.finish(done)
 
 
 @cython.final

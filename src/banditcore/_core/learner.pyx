@@ -12,6 +12,7 @@ from banditcore._core.c_api cimport bc_table, check_memory
 from banditcore._core.costs cimport CHUNK, LONG_CALL, slice_length
 from banditcore._core.handle cimport check_built
 from banditcore._core.lock cimport wait_for
+from banditcore._core.records cimport Records, width_of
 from banditcore._core.refit cimport forget, merge
 from banditcore._core.rows cimport Rows, open_rows
 from banditcore._core.store cimport Store
@@ -19,6 +20,7 @@ from banditcore._core.store cimport Store
 import numpy as np
 
 from banditcore._inputs import batches, faults, indexes, numbers
+from banditcore._inputs.records import Batch
 
 cnp.import_array()
 
@@ -38,13 +40,16 @@ cdef class Learner(Store):
         check_request(self, arm, "arm", mass != 1)
         if arm is not None:
             arm = plain_label(arm, "arm")
-        if is_ready(x) and c.bc_round_cost(&self.core, 8) < LONG_CALL:
+        if self.records is None and is_ready(x) and c.bc_round_cost(&self.core, 8) < LONG_CALL:
             wait_for(self.lock)
             learn_row(self, x, value, arm, mass, skip)
             return
         self.lock.acquire()  # one row needs no journal
         try:
-            learn_row(self, self.reader.read(x, "x", 0), value, arm, mass, skip)
+            if self.records is None:
+                learn_row(self, self.reader.read(x, "x", 0), value, arm, mass, skip)
+            else:
+                learn_record(self, x, value, arm, mass, skip)
             done = True
         finally:
             self.finish_reading(done)
@@ -60,7 +65,7 @@ cdef class Learner(Store):
             )
         self.lock.acquire()
         try:
-            rows = open_rows(self.reader, X, 2)
+            rows = open_rows(self.reader, X, 2) if self.records is None else open_records(X)
             # Gaps would sway the choice of a bulk update, and so its rounding.
             if <size_t>rows.count >= c.bc_policy_n_blocks(&self.core.policy):
                 self.close_gaps()
@@ -125,7 +130,7 @@ cdef int check_request(Learner learner, arms, str name, bint weighted) except -1
 
 
 cdef int learn_row(Learner learner, x, double reward, arm, double weight, bint skip) except -1:
-    if not is_one_row(x, learner.d):
+    if learner.records is None and not is_one_row(x, learner.d):
         raise faults.wrong_shape("x", f"({learner.d},)", x.shape)
     cdef c.bc_index block = 0 if arm is None else learner.labelled.find(arm)
     if block == c.BC_SKIP and not skip:
@@ -147,17 +152,49 @@ cdef int learn_row(Learner learner, x, double reward, arm, double weight, bint s
     raise faults.bad_number("weight", weight, c.BC_MAX_MAGNITUDE)
 
 
+cdef int learn_record(Learner learner, x, double reward, arm, double weight, bint skip) except -1:
+    cdef Records records = learner.records
+    vector = records.read_record(x, "x")
+    cdef c.bc_index block = 0 if arm is None else learner.labelled.find(arm)
+    cdef bint learnt = block != c.BC_SKIP and weight > 0, done = False
+    if not (learnt and records.layout.is_due()):
+        learn_row(learner, vector, reward, arm, weight, skip)
+        if learnt:
+            records.count(0, block, reward, weight)
+        return 0
+    cdef c.bc_table outcome = bc_table(NULL, &reward, &weight, &block, 1)
+    learner.begin()
+    try:
+        records.begin()
+        learn_row(learner, records.advance(0, &outcome), reward, arm, weight, skip)
+        done = True
+    finally:
+        learner.finish(done)
+    return 0
+
+
+cdef Rows open_records(X):
+    cdef Rows rows = Rows.__new__(Rows)
+    rows.source = Batch(X, "X")
+    rows.count = len(rows.source)
+    return rows
+
+
 cdef Py_ssize_t table_length(Learner learner, bint converted) noexcept:
     cdef Py_ssize_t length = min(MAX_TABLE, slice_length(c.bc_round_cost(&learner.core, 1)))
     if converted:
-        length = min(length, CHUNK // learner.d)
+        length = min(length, CHUNK // width_of(&learner.core))
     # A bulk update pays O(d**3) for each table.
-    return length if learner.core.policy.stages.count else max(length, 8 * learner.d)
+    return length if learner.core.policy.stages.count else max(length, 8 * width_of(&learner.core))
 
 
 cdef learn_rows(Learner learner, Rows rows, rewards, arms, weights, bint skip):
     cdef Py_ssize_t total = rows.count, first = 0, count
-    if not rows.is_batch(2, learner.d):
+    cdef Records records = learner.records
+    cdef Py_ssize_t read_from = 0, read_to = 0
+    if records is not None:
+        records.begin()
+    elif not rows.is_batch(2, learner.d):
         raise faults.wrong_shape("X", f"(rows, {learner.d})", rows.shape())
     rewards = column_of(rewards, "rewards", total)
     if weights is not None:
@@ -170,7 +207,13 @@ cdef learn_rows(Learner learner, Rows rows, rewards, arms, weights, bint skip):
     cdef size_t bad = 0
     while first < total:
         table.count = count = min(total - first, table_length(learner, rows.source is not None))
-        table.x = rows.read(first, count)
+        if records is None:
+            table.x = rows.read(first, count)
+        else:
+            if first == read_to:
+                read_from = first
+                read_to += rows.source.read_some(records.table, first, first + count)
+            table.count = count = min(count, read_to - first)
         some_rewards = outcomes(rewards, "rewards", first, count, total)
         table.rewards = doubles(some_rewards)
         if weights is not None:
@@ -179,6 +222,10 @@ cdef learn_rows(Learner learner, Rows rows, rewards, arms, weights, bint skip):
         if arms is not None:
             blocks = learner.labelled.blocks_of(arms[first:first + count], first, skip)
             table.blocks = <c.bc_index*>cnp.PyArray_DATA(blocks)
+        if records is not None:
+            vectors = records.advance(first - read_from, &table)
+            table.x = doubles(vectors)
+            table.count = count = extent(vectors, 0)
 
         if c.bc_round_cost(&learner.core, 4 * count) < LONG_CALL:
             status = c.bc_engine_update_many(&learner.core, &table, &bad)

@@ -18,6 +18,9 @@ cdef forget(Handle handle, double factor):
     cdef bint done = False
     handle.begin()
     try:
+        if handle.records is not None and handle.records.kept is not None:
+            handle.records.begin()
+            handle.records.kept.forget(factor)
         with nogil:
             status = c.bc_engine_forget(&handle.core, factor, check_signals)
         check(status)

@@ -53,6 +53,8 @@ cdef Rounds open_rounds(Handle handle, X, available, Span span):
 
 cdef inline int open_dense(Rounds rounds, Handle handle, X, Span span) except -1:
     cdef int batch_ndim = 2 if rounds.per_arm else 3
+    if handle.records is not None:
+        X = handle.records.read_rounds(X, span != MANY_ROUNDS, span != ONE_ROUND)
     rows = rounds.rows = open_rows(handle.reader, X, 0 if span == ONE_ROUND else batch_ndim)
     if span != ONE_ROUND and rows.is_batch(batch_ndim, handle.d):
         rounds.count = rows.count

@@ -6,6 +6,7 @@ cimport numpy as cnp
 from banditcore._core.arrays cimport doubles, extent, is_ready, is_simple, ndim
 from banditcore._core.costs cimport CHUNK
 from banditcore._core.reader cimport Reader
+from banditcore._core.records cimport Encoded
 
 from banditcore._inputs import batches, faults
 
@@ -17,7 +18,9 @@ cdef Rows open_rows(Reader reader, X, int batch_ndim):
     cdef Rows rows = Rows.__new__(Rows)
     rows.reader = reader
     small = is_ready(X) or is_simple(X) and cnp.PyArray_SIZE(X) <= CHUNK
-    if batch_ndim and not small:
+    if type(X) is Encoded:
+        rows.source, rows.count = X, len(X)
+    elif batch_ndim and not small:
         rows.source, rows.count = batches.long_batch(X, batch_ndim)
     if rows.source is None:
         rows.array = reader.read(X, "X", 0)

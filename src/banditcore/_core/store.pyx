@@ -50,6 +50,21 @@ cdef class Store(Handle):
     def _set_names(self, given_names, names):
         self.reader = Reader(given_names, names)
 
+    def _encoder(self):
+        """None with n_features. Only a copy may outlast the lock."""
+        return None if self.records is None else self.records.committed()
+
+    def _set_encoder(self, encoder):
+        """For a new policy."""
+        cdef bint done = False
+        self.begin()
+        try:
+            self.records.use(encoder)
+            self.records.fit_model(False)
+            done = True
+        finally:
+            self.finish(done)
+
     def _random_state(self):
         """PCG64's state, and whether it comes from a seed."""
         return self.stream.committed_state(), self.stream.seeded

@@ -13,7 +13,7 @@ from banditcore._inputs.labels import Label
 from banditcore._inputs.numbers import Floats
 from banditcore._saving import archive, files
 from banditcore.policies import persistence
-from banditcore.policies.options import Arms, Options, Seed, read_names, read_options
+from banditcore.policies.options import Arms, Options, Seed, read_encoder, read_names, read_options
 
 
 class Decision(NamedTuple):
@@ -60,38 +60,45 @@ class Policy(_core.Engine):
 
     def __init__(
         self,
-        n_features: int,
+        n_features: int | None,
         arms: Arms,
         seed: Seed,
         own: dict[str, Any],
         ridge: float,
         options: Options,
     ) -> None:
-        common = read_options(options, type(self).__name__, per_arm=arms is not None)
-        n_features = _checks.whole(n_features, "n_features", high=columns.MAX_FEATURES)
+        common = read_options(options, type(self).__name__, arms is not None or n_features is None)
+        encoder = read_encoder(options, n_features)
+        if encoder is None:
+            width = most = n_features = _checks.whole(
+                n_features, "n_features", high=columns.MAX_FEATURES
+            )
+        else:
+            width, most = encoder.n_columns, encoder.max_features
         intercept = common["fit_intercept"]
         ridges = ridge, (intercept and common["intercept_ridge"]) or ridge
-        arm_labels = None if arms is None else _checks.arms(arms, n_features + intercept)
+        arm_labels = None if arms is None else _checks.arms(arms, most + intercept)
         thresholds = getattr(self, "_saved_thresholds", None)
         if thresholds is None:
             n_blocks = 1 if arm_labels is None else len(arm_labels)
-            thresholds = self._thresholds(own, n_blocks * (n_features + intercept))
+            thresholds = self._thresholds(own, n_blocks * (most + intercept))
 
         super().__init__(
             self._rule,
             _runtime.backend(),
-            n_features,
+            width,
             arm_labels,
-            read_names(options.get("feature_names"), n_features),
+            read_names(options.get("feature_names"), width),
             intercept,
             *ridges,
             thresholds,
             _checks.bit_generator(seed),
             seed is not None,
             common["ties"] == "first",
+            encoder,
         )
         self._ridges = ridges
-        self._parameters = {"n_features": n_features}
+        self._parameters = {"n_features": n_features} | (encoder.parameters if encoder else {})
         self._set(**own, **common)
 
     @staticmethod
@@ -110,9 +117,10 @@ class Policy(_core.Engine):
         return f"<{type(self).__name__}({shown}): {layout}, {self.n_updates} updates>"
 
     @property
-    def n_features(self) -> int:
-        """The length of a row."""
-        return int(self._parameters["n_features"])
+    def n_features(self) -> int | None:
+        """The length of a row, or None if the policy reads records."""
+        n_features: int | None = self._parameters["n_features"]
+        return n_features
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -123,7 +131,8 @@ class Policy(_core.Engine):
     def feature_names(self) -> tuple[str | int, ...] | None:
         """The columns' names, once the policy has been given any or has learnt them."""
         with self._committed:
-            return self._names()[1]
+            encoder = self._encoder()
+            return self._names()[1] if encoder is None else encoder.field_names
 
     @property
     def backend(self) -> str:

@@ -48,7 +48,7 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
 
     def __init__(
         self,
-        n_features: int,
+        n_features: int | None = None,
         *,
         arms: Arms = None,
         seed: Seed = None,

@@ -22,7 +22,7 @@ class LinGreedy(UnstagedPolicy, rule=True):
 
     def __init__(
         self,
-        n_features: int,
+        n_features: int | None = None,
         *,
         arms: Arms = None,
         seed: Seed = None,

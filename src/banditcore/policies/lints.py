@@ -32,7 +32,7 @@ class LinTS(UnstagedPolicy, rule=True):
 
     def __init__(
         self,
-        n_features: int,
+        n_features: int | None = None,
         *,
         arms: Arms = None,
         seed: Seed = None,

@@ -23,7 +23,7 @@ class LinUCB(UnstagedPolicy, rule=True):
 
     def __init__(
         self,
-        n_features: int,
+        n_features: int | None = None,
         *,
         arms: Arms = None,
         seed: Seed = None,

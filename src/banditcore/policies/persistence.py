@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from banditcore import _checks, _runtime
 from banditcore._saving import archive, files, migrations, state
+from banditcore.features import state as encoder_state
 from banditcore.policies.options import Seed, read_names
 from banditcore.policies.staged import read_thresholds
 
@@ -32,7 +33,13 @@ def snapshot(policy: "Policy") -> tuple[archive.Header, archive.Arrays]:
             "random_state": random_state,
             "seeded": seeded,
         }
-        return header, state.export_arrays(policy)
+        arrays = state.export_arrays(policy)
+        if (encoder := policy._encoder()) is not None:
+            header["records"], encoder_arrays = encoder_state.export_state(
+                encoder, policy._labels()
+            )
+            arrays |= encoder_arrays
+        return header, arrays
 
 
 def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> Any:
@@ -51,10 +58,15 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
     policy = saved_class.__new__(cls or saved_class)
     policy._saved_thresholds = read_thresholds(header["thresholds"], saved_class)
     saved_class.__init__(policy, **header["parameters"], arms=header["arms"], seed=None)
-    policy._set_names(
-        read_names(header["given_names"], policy.n_features),
-        read_names(header["feature_names"], policy.n_features),
-    )
+    if (encoder := policy._encoder()) is None:
+        policy._set_names(
+            read_names(header["given_names"], policy.n_features),
+            read_names(header["feature_names"], policy.n_features),
+        )
+    else:
+        arrays = dict(arrays)
+        encoder_state.import_state(encoder, header["records"], arrays, policy.arms)
+        policy._set_encoder(encoder)
     if _checks.switch(header["seeded"], "seeded"):
         policy._set_random_state(header["random_state"], seeded=True)
         if policy._random_state()[0]["state"]["inc"] % 2 == 0:  # such a stream can be all zeros

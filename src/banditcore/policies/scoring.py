@@ -73,8 +73,6 @@ class ScoringPolicy(Policy):
         return self._read_blocks("coefs", 0)
 
     def _split(self, coefs: Floats) -> tuple[Floats, float | Floats]:
-        coef, intercept = (
-            coefs[:, : self.n_features].copy(),
-            coefs[:, self.n_features :].sum(axis=1),
-        )
+        width = coefs.shape[1] - self._parameters["fit_intercept"]
+        coef, intercept = coefs[:, :width].copy(), coefs[:, width:].sum(axis=1)
         return (coef, intercept) if self._per_arm else (coef[0], float(intercept[0]))

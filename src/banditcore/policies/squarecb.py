@@ -30,7 +30,7 @@ class SquareCB(UnstagedPolicy, rule=True):
 
     def __init__(
         self,
-        n_features: int,
+        n_features: int | None = None,
         *,
         arms: Arms = None,
         seed: Seed = None,

@@ -41,7 +41,7 @@ class SupLinUCB(StagedPolicy, Policy, rule=True):
 
     def __init__(
         self,
-        n_features: int,
+        n_features: int | None = None,
         *,
         arms: Arms = None,
         seed: Seed = None,

@@ -260,7 +260,7 @@ class MAB:
             rows = as_features(rows, policy)
             if history is not None and history.is_outgrown_by(rows):
                 if policy is self.policy:
-                    policy = self._build(policy.n_features, history.arms)
+                    policy = self._build(policy.parameters["n_features"], history.arms)
                 scaler = history.repeat(policy, rows)
             assert scaler is not None
             scaler = scaler.extended(rows.values)
@@ -290,7 +290,7 @@ class MAB:
         if type(contexts) is not np.ndarray or contexts.ndim != 2:
             if contexts is None:
                 raise ValueError("a contextual policy needs contexts to predict")
-            contexts = as_rows(contexts, series_is_one_row=policy.n_features > 1)
+            contexts = as_rows(contexts, series_is_one_row=policy.n_features != 1)
         if self._scaler is not None:
             contexts = self._scaler(as_features(contexts, policy))
         return policy, contexts

@@ -1,0 +1,1 @@
+"""Records to vectors. docs/records.md describes the features."""
