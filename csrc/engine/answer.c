@@ -18,26 +18,33 @@ void bc_engine_choose(const bc_engine *engine, bc_round *round, bc_outcome *outc
     assert(outcome->k > 0 && outcome->n_draws > 0);
     outcome->random = &round->random;
     outcome->arm = BC_SKIP;
-    engine->rule->choose(&engine->policy, round, (bc_choice){outcome, (double)outcome->n_draws});
+    bc_choice choice = {outcome, (double)outcome->n_draws};
+    if (engine->explore > 0 && !outcome->trace) {
+        bc_coin explore = bc_toss(choice, engine->explore);
+        bc_play_uniform(explore.heads, round);
+        choice = explore.tails;
+    }
+    outcome->explored = !bc_is_live(choice);
+    if (!outcome->explored) engine->rule->choose(&engine->policy, round, choice);
     assert(outcome->chances || outcome->arm != BC_SKIP);
 }
 
-static inline bc_index select_arm(const bc_engine *engine, bc_round *round, size_t k) {
+static inline bc_outcome select_arm(const bc_engine *engine, bc_round *round, size_t k) {
     bc_outcome outcome = {.k = k, .n_draws = 1};
     bc_engine_choose(engine, round, &outcome);
-    return outcome.arm;
+    return outcome;
 }
 
 /* The arm that is selected, then the others by their scores. */
 static void rank(const bc_engine *engine, bc_round *round, size_t k, int64_t *arms) {
     size_t found = bc_min(k, round->n_offered), position = 0;
-    arms[0] = select_arm(engine, round, found);
+    bc_outcome outcome = select_arm(engine, round, found);
+    arms[0] = outcome.arm;
     for (size_t i = found; i < k; i++) arms[i] = -1;
     if (found == 1) return;
-    if (engine->policy.stages.count) { /* the way down has narrowed the view */
-        open_view(engine, round);
-        engine->rule->score(&engine->policy, round, found);
-    }
+    bool narrowed = engine->policy.stages.count; /* by the way down */
+    if (narrowed) open_view(engine, round);
+    if (narrowed || outcome.explored) engine->rule->score(&engine->policy, round, found);
     while (round->offered[position] != arms[0]) position++;
     round->buffers.score[position] = -INFINITY;
     const bc_index *rest = bc_rank(round->views, found - 1);
@@ -59,7 +66,12 @@ bc_status bc_engine_answer_round(const bc_engine *engine, bc_round *round, const
     if (status != BC_OK) return status;
 
     switch (batch->question) {
-    case BC_SELECT: batch->arms[index] = select_arm(engine, round, 1); break;
+    case BC_SELECT: {
+        bc_outcome outcome = select_arm(engine, round, 1);
+        batch->arms[index] = outcome.arm;
+        if (batch->explored) batch->explored[index] = outcome.explored;
+        break;
+    }
     case BC_RANK: rank(engine, round, batch->k, batch->arms + index * batch->k); break;
     case BC_ESTIMATES:
         bc_view_exact_widths(round->views);

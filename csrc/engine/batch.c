@@ -42,7 +42,8 @@ static bc_status answer_in_order(batch_job *job, size_t first, size_t last) {
     const bc_batch *batch = job->batch;
     bc_round *round = job->engine->workers;
     bc_status status = BC_OK;
-    round->draws_early = batch->n_rounds > 1 && (chooses(batch) || batch->question == BC_SCORES);
+    bool scores_first = chooses(batch) ? job->engine->explore == 0 : batch->question == BC_SCORES;
+    round->draws_early = batch->n_rounds > 1 && scores_first;
     for (size_t index = first; index < last && status == BC_OK; index++) {
         precompute(job, 0, first, index, last);
         status = answer(job, round, job->bad_round = index);

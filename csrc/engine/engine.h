@@ -15,6 +15,7 @@ typedef struct bc_engine {
     bc_policy policy;
     bc_state settings, stats, state; /* the owners of the policy's members of those names */
 
+    double explore; /* the share of choices that go to a uniform arm, whatever the rule */
     bc_random random;
     bc_round *workers; /* one round for each thread that has been wanted so far */
     size_t n_workers;
@@ -153,6 +154,7 @@ typedef struct {
     const uint8_t *masks;    /* or NULL */
     size_t mask_stride;      /* 0 if all rounds have the same */
     int64_t *arms;
+    uint8_t *explored; /* or NULL: for each round, whether its arm was a uniform one */
     double *values, *widths;
 } bc_batch;
 

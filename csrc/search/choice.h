@@ -22,6 +22,7 @@ typedef struct {
     double *chances; /* by arm, to be added to; NULL to select */
     size_t n_draws;  /* for chances that can only be estimated */
     bc_index arm;    /* selected */
+    bool explored;   /* whether the rule had no say in that */
 } bc_outcome;
 
 /* One branch of a decision. */

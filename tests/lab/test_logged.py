@@ -337,3 +337,20 @@ def test_a_replayed_policy_knows_the_columns_and_can_be_judged(names):
     assert policy.means(frame.iloc[:, ::-1]) == pytest.approx(policy.means(frame.to_numpy()))
     values = [lab.ips(policy, lab.Log(X, *outcomes)) for X in (frame.iloc[:, ::-1], frame.values)]
     assert values[0] == values[1]
+
+
+@pytest.mark.parametrize("kind", [GuardedLinUCB, partial(LinTS, probability_draws=50)])
+def test_the_log_of_a_learner_that_explores_evaluates_another_policy(kind):
+    rng = np.random.default_rng(0)
+    policy, rows = kind(2, arms=3, explore=0.3, seed=0), []
+    for x in rng.normal(size=(6000, 2)):
+        arm, chance = policy.decide(x)
+        reward = 2 + x @ THETA[arm] + rng.normal()
+        policy.update(x, reward, arm)
+        rows.append((x, arm, reward, chance))
+    log = lab.Log(*map(np.array, zip(*rows, strict=True)))
+    # The target plays arm 0 just where the learner shuns it: 2 - E max(x[0], 0).
+    target, truth = np.eye(3)[(log.contexts[:, 0] > 0).astype(int)], 2 - 1 / np.sqrt(2 * np.pi)
+    for estimator in ESTIMATORS:
+        value = estimator(target, log, level=0.99)
+        assert truth - 0.35 < value.low < truth < value.high < truth + 0.35

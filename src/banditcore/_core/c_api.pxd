@@ -125,6 +125,7 @@ cdef extern from "engine/engine.h" nogil:
     ctypedef struct bc_engine:
         const bc_rule* rule
         bc_policy policy
+        double explore
         bc_random random
 
     ctypedef struct bc_item:
@@ -155,6 +156,7 @@ cdef extern from "engine/engine.h" nogil:
         const uint8_t* masks
         size_t mask_stride
         int64_t* arms
+        uint8_t* explored
         double* values
         double* widths
 

@@ -162,10 +162,10 @@ cdef c.bc_batch batch_for(c.bc_question question, arms=None, values=None,
     return batch
 
 
-cdef Py_ssize_t chosen_index(Engine engine, Rounds rounds) except -1:
+cdef Py_ssize_t chosen_index(Engine engine, Rounds rounds, uint8_t* explored=NULL) except -1:
     cdef int64_t arm = 0
     batch = batch_for(c.BC_SELECT)
-    batch.arms = &arm
+    batch.arms, batch.explored = &arm, explored
     engine.answer(rounds, batch)
     return arm
 
@@ -229,19 +229,17 @@ cdef chances(Engine engine, Rounds rounds, Py_ssize_t draws):
     return chance / draws
 
 
-cdef bint has_rivals(Engine engine, Rounds rounds) except -1:
-    """Whether a draw of coefficients could choose among several arms."""
-    n_offered = rounds.n_arms if rounds.mask is None else np.count_nonzero(rounds.mask)
-    return n_offered > 1 and c.bc_engine_alpha(&engine.core) != 0
-
-
 cdef decide(Engine engine, Rounds rounds, Py_ssize_t draws):
     chance = chances(engine, rounds, draws)
-    cdef Py_ssize_t arm = chosen_index(engine, rounds)
+    cdef uint8_t explored = False
+    cdef Py_ssize_t arm = chosen_index(engine, rounds, &explored)
     cdef double probability = doubles(chance)[arm]
-    if draws:  # the real draw counts too, so an estimate is never 0
-        probability = min(1.0, (probability * draws + 1) / (draws + 1))
-        if has_rivals(engine, rounds):  # nor 1, which would tell a log that they had no chance
+    if draws and not explored:  # the real draw counts too, so an estimate is never 0
+        n_offered = rounds.n_arms if rounds.mask is None else np.count_nonzero(rounds.mask)
+        most = 1 - engine.core.explore + engine.core.explore / n_offered
+        probability = min(most, (probability * draws + most) / (draws + 1))
+        # Nor is it 1, which would tell a log that the other arms had no chance.
+        if n_offered > 1 and c.bc_engine_alpha(&engine.core) != 0:
             probability = min(probability, (draws + 0.5) / (draws + 1))
     return engine.label(arm), probability
 

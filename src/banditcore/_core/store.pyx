@@ -74,6 +74,7 @@ cdef class Store(Handle):
 
     def _configure(self, parameters):
         """Gives the rule those that it declares as settings."""
+        self.core.explore = parameters["explore"]
         cdef size_t index = 0
         while c.bc_engine_setting(&self.core, index):
             value = parameters[c.bc_engine_setting(&self.core, index).decode()]

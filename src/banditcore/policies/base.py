@@ -128,6 +128,15 @@ class Policy(_core.Engine):
         return dict(self._parameters)
 
     @property
+    def explore(self) -> float:
+        """The share of choices that go to a uniform available arm. It can be set."""
+        return float(self._parameters["explore"])
+
+    @explore.setter
+    def explore(self, value: float) -> None:
+        self._set(explore=_checks.real(value, "explore", 0, 1))
+
+    @property
     def feature_names(self) -> tuple[str | int, ...] | None:
         """The columns' names, once the policy has been given any or has learnt them."""
         with self._committed:

@@ -19,6 +19,9 @@ class Options(TypedDict, total=False):
 
     Attributes
     ----------
+    explore : float, default 0
+        The share of choices that go to a uniform available arm, so that the policy's log can
+        evaluate any other policy.
     fit_intercept : bool, optional
         Append a constant 1 to the features, so each model learns a level of its own. By default,
         a model for each arm has one. A shared model has one only for records, whose features are
@@ -42,6 +45,7 @@ class Options(TypedDict, total=False):
         the same one can be merged.
     """
 
+    explore: float
     fit_intercept: bool | None
     intercept_ridge: float | None
     ties: Literal["random", "first"]
@@ -64,6 +68,7 @@ def read_options(options: Options, policy_name: str, needs_level: bool) -> dict[
     if intercept is None:
         intercept = needs_level
     return {
+        "explore": _checks.real(options.get("explore", 0.0), "explore", 0, 1),
         "fit_intercept": _checks.switch(intercept, "fit_intercept"),
         "intercept_ridge": None if ridge is None else _checks.ridge(ridge, "intercept_ridge"),
         "ties": _checks.one_of(options.get("ties", "random"), "ties", ("random", "first")),

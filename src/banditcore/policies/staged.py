@@ -77,7 +77,7 @@ class StagedPolicy(_Host):
         return range(self._n_models() - len(self._stage_thresholds()), self._n_models())
 
     def explain(self, X: Any, available: Any = None) -> list[Stage]:
-        """Return the steps that `select` would take, stage by stage, without taking them."""
+        """Return the steps that `select` would take, stage by stage, but for `explore`."""
         return [Stage._make(step) for step in self._explain(X, available)]
 
 
