@@ -1,6 +1,6 @@
 """Find out which policy to use: simulate, compare, evaluate on logs, and plot."""
 
-from banditcore.lab.estimators import Value, doubly_robust, ips, snips
+from banditcore.lab.estimators import Value, difference, doubly_robust, ips, snips
 from banditcore.lab.labelled import Labelled, digits
 from banditcore.lab.log import Log
 from banditcore.lab.plots import plot_epsilon, plot_regret, plot_stages
@@ -30,6 +30,7 @@ __all__ = [
     "Value",
     "batches",
     "compare",
+    "difference",
     "digits",
     "doubly_robust",
     "grid",

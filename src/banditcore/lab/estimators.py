@@ -1,23 +1,21 @@
 """Estimate a fixed policy's mean reward from another policy's log."""
 
 import math
+from collections.abc import Callable
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from banditcore import LinUCB
 from banditcore.inputs import chunks
+from banditcore.lab._sums import ROUNDING, Sums
 from banditcore.lab._support import Floats, Mask, check_rows, dense_rows
 from banditcore.lab.log import Log
-from banditcore.lab.results import mean_interval
+from banditcore.lab.results import Interval
 
 # The reward model is brought up to date each time the rows that it has seen grow by this factor.
 _REFIT_GROWTH = 1.1
-# How sure we must be that weights fall short, before an interval is widened for it.
-_SHORTFALL_LEVEL = 0.998
-# A chance is too small for a log that would show it fewer times than this.
-_FEW_TRIES = 10
-_ROUNDING = 1e-5  # what a probability may be off by, as after float32
 
 
 class Value(NamedTuple):
@@ -39,19 +37,40 @@ class Value(NamedTuple):
     effective_sample_size: float
 
 
+class _Terms(NamedTuple):
+    """An estimate, as the mean of ``baseline + weights * errors``."""
+
+    baseline: float | Floats
+    weights: Floats
+    errors: Floats
+
+    def by_row(self) -> Floats:
+        return self.baseline + self.weights * self.errors
+
+    def sums(self, log: Log) -> Sums:
+        sums, chances = Sums(), log.propensities[log.contested]
+        sums.add(self.by_row(), self.weights, self.errors, log.rewards, chances)
+        return sums
+
+    def less(self, other: "_Terms") -> "_Terms":
+        weights, errors = self.weights - other.weights, (self.errors + other.errors) / 2
+        return _Terms(self.by_row() - other.by_row() - weights * errors, weights, errors)
+
+
 def ips(target: Any, log: Log, *, level: float = 0.95) -> Value:
     """Inverse propensity scoring: unbiased, and noisy if the rewards are far from zero.
 
     Parameters
     ----------
-    target : policy or (n, K) array
-        A policy that has not learnt from `log`, or its chances of playing each of ``log.arms``
-        in each row. The logging policy must have had some chance of playing whatever it plays.
+    target : policy, arm or (n, K) array
+        A policy that has not learnt from `log`; one of ``log.arms``, to play it in every row; or
+        the chances of playing each of ``log.arms`` in each row. The logging policy must have had
+        some chance of playing whatever the target plays.
     log : Log
     level : float
         The confidence level of the interval.
     """
-    return _value(0.0, _weights(_chances(target, log), log), log.rewards, log, level)
+    return _value(_ips_terms(_chances(target, log), log), log, level)
 
 
 def snips(target: Any, log: Log, *, level: float = 0.95) -> Value:
@@ -72,74 +91,92 @@ def doubly_robust(target: Any, log: Log, *, predictions: Any = None, level: floa
         from that row. By default, a ridge regression on the rows before it.
     """
     chances = _chances(target, log)
-    predicted = _predict(log) if predictions is None else log.by_arm("predictions", predictions)
-    errors = log.rewards - log.at_choices(predicted)
-    baseline = np.einsum("ij,ij->i", chances, predicted)
-    return _value(baseline, _weights(chances, log), errors, log, level)
+    return _value(_robust_terms(chances, log, _predictions(predictions, log)), log, level)
+
+
+def difference(
+    first: Any,
+    second: Any,
+    log: Log,
+    *,
+    estimator: Callable[..., Value] = doubly_robust,
+    predictions: Any = None,
+    level: float = 0.95,
+) -> Interval:
+    """The mean reward of `first` less that of `second`, paired by row.
+
+    Rows where the two agree add no noise, so this can separate policies whose own intervals
+    overlap. The ends are NaN if the logged rewards are all equal.
+
+    Parameters
+    ----------
+    first, second : policy, arm or (n, K) array
+        As the `target` of `ips`. Neither may have been picked by its results on `log`.
+    log : Log
+    estimator : `doubly_robust`, `ips` or `snips`
+    predictions : (n, K) array, optional
+        As for `doubly_robust`, and only for it.
+    level : float
+    """
+    if estimator not in (ips, snips, doubly_robust):
+        raise TypeError(
+            f"estimator must be lab.doubly_robust, lab.ips or lab.snips, not {estimator!r}"
+        )
+    if predictions is not None and estimator is not doubly_robust:
+        raise ValueError("only doubly_robust takes predictions")
+    targets = _chances(first, log), _chances(second, log)
+    if estimator is doubly_robust:
+        predicted = _predictions(predictions, log)
+        one, other = (_robust_terms(chances, log, predicted) for chances in targets)
+    elif estimator is snips:
+        one, other = (_normalised_terms(_weights(chances, log), log) for chances in targets)
+    else:
+        one, other = (_ips_terms(chances, log) for chances in targets)
+
+    slacks = (terms.sums(log).slack(level) for terms in (one, other))
+    return Interval(*one.less(other).sums(log).differences(level, *slacks)[:, 0].tolist())
 
 
 def normalised_value(weights: Floats, log: Log, level: float) -> Value:
     """The mean of the rewards under importance weights, with the delta method's interval."""
+    return _value(_normalised_terms(weights, log), log, level)
+
+
+def _ips_terms(chances: Floats, log: Log) -> _Terms:
+    return _Terms(0.0, _weights(chances, log), log.rewards)
+
+
+def _normalised_terms(weights: Floats, log: Log) -> _Terms:
     mean = float(np.average(log.rewards, weights=weights))
-    return _value(mean, weights, (log.rewards - mean) / weights.mean(), log, level)
+    return _Terms(mean, weights, (log.rewards - mean) / weights.mean())
 
 
-def _value(
-    baseline: float | Floats, weights: Floats, errors: Floats, log: Log, level: float
-) -> Value:
-    """The mean of ``baseline + weights * errors``."""
-    terms = baseline + weights * errors
-    # With rare rewards or a few heavy weights, a log that missed the large terms looks precise.
-    # So each end allows for one more row, of the largest weight and a typical error on its side.
-    # For a policy that got no click in n rows this gives the familiar bound of 3/n.
-    typical = np.array(
-        [_size_biased_mean(side) for side in (errors[errors < 0], errors[errors > 0])]
-    )
-    lowest, highest = np.mean(baseline) + weights.max() * typical
-    low = mean_interval(np.append(terms, lowest), level).low
-    high = mean_interval(np.append(terms, highest), level).high
-    mean = float(terms.mean())
-    # Where the log has not tried what the target does, the reward could be any.
-    untried = _untried_share(weights, log, level)
-    low += untried * min(float(log.rewards.min() - np.mean(baseline)), 0.0)
-    high += untried * max(float(log.rewards.max() - np.mean(baseline)), 0.0)
-    if np.ptp(log.rewards):
-        low = min(mean, max(low, float(log.rewards.min())))
-        high = max(mean, min(high, float(log.rewards.max())))
-    else:
-        low = high = np.nan
-    return Value(mean, low, high, float(weights.sum() ** 2 / (weights @ weights)))
+def _robust_terms(chances: Floats, log: Log, predicted: Floats) -> _Terms:
+    baseline = np.einsum("ij,ij->i", chances, predicted)
+    return _Terms(baseline, _weights(chances, log), log.rewards - log.at_choices(predicted))
 
 
-def _untried_share(weights: Floats, log: Log, level: float) -> float:
-    """The share of the target's choices that the logging policy all but never made.
-
-    Importance weights have a mean of 1, less that share. If the log shows chances too small for its
-    length, this is as much as the weights leave room for. Otherwise it is what they prove.
-    """
-    chances = log.propensities[log.contested]
-    if len(log) * np.minimum(chances, 1 - chances).min(initial=1) < _FEW_TRIES:
-        return float(np.clip(1 - mean_interval(weights, level).low, 0, 1))
-    plausible = mean_interval(np.append(weights, weights.max()), _SHORTFALL_LEVEL).high
-    return 1 - float(weights.mean()) if plausible < 1 - _ROUNDING else 0.0
-
-
-def _size_biased_mean(errors: Floats) -> float:
-    """The mean weighted by size, so that many tiny errors do not hide a few clicks."""
-    return float(errors @ errors / errors.sum()) if errors.size else 0.0
+def _value(terms: _Terms, log: Log, level: float) -> Value:
+    sums = terms.sums(log)
+    mean, low, high = sums.values(level)[:, 0].tolist()
+    return Value(mean, low, high, sums.effective_sample_sizes().item())
 
 
 def _chances(target: Any, log: Log) -> Floats:
     if callable(target):
-        raise TypeError(f"target must be a built policy or its probabilities, not {target!r}")
-    if hasattr(target, "probabilities"):
+        raise TypeError(f"target must be a built policy, an arm or probabilities, not {target!r}")
+    if isinstance(target, str | Integral) and not isinstance(target, bool):
+        if target not in log.arms:
+            raise ValueError(f"the log has no arm {target!r}: its arms are {log.arms!r:.200}")
+        target = np.tile([arm == target for arm in log.arms], (len(log), 1))
+    elif hasattr(target, "probabilities"):
         target = log.probabilities(target)
     chances = log.by_arm("target", target)
-    valid = (chances >= 0).all(axis=1) & np.isclose(chances.sum(axis=1), 1, rtol=0, atol=_ROUNDING)
+    valid = (chances >= 0).all(axis=1) & np.isclose(chances.sum(axis=1), 1, rtol=0, atol=ROUNDING)
     check_rows(valid, "the target's probabilities in row {row} are negative or do not sum to 1")
     if log.available is not None:
         check_rows(log.available | (chances == 0), "the target plays a masked arm in row {row}")
-    check_explored(log, log.at_choices(chances) > 1 - _ROUNDING)
+    check_explored(log, log.at_choices(chances) > 1 - ROUNDING)
     return chances
 
 
@@ -161,6 +198,10 @@ def _weights(chances: Floats, log: Log) -> Floats:
     if not weights.any():
         raise ValueError("the target would have made none of the log's choices: log more rows")
     return weights
+
+
+def _predictions(given: Any, log: Log) -> Floats:
+    return _predict(log) if given is None else log.by_arm("predictions", given)
 
 
 def _predict(log: Log) -> Floats:
