@@ -1,11 +1,20 @@
 """Files of every released format load whole. They are never rewritten."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import POLICIES, STAGED, assert_estimates, assert_explains, build_pair, teach
+from builders import (
+    POLICIES,
+    STAGED,
+    assert_estimates,
+    assert_explains,
+    assert_same_future,
+    build_pair,
+    teach,
+)
 
 import banditcore
 
@@ -57,3 +66,11 @@ def test_a_released_file_holds_what_it_was_taught(version, kind, layout):
     # What the policy chose just after it was saved, which shows that its random state is whole.
     choices = json.loads((SAVED / version / "choices.json").read_text(encoding="utf-8"))
     assert list(policy.select_many(rounds_for(layout))) == choices[f"{kind}-{layout}"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("kind", POLICIES)
+def test_a_released_pickle_holds_what_its_file_does(kind, layout):
+    """The pickle was made by 0.1.0, from the policies in the files."""
+    unpickled = pickle.loads((SAVED / "v1.pickle").read_bytes())[f"{kind}-{layout}"]
+    assert_same_future(unpickled, banditcore.load(SAVED / "v1" / f"{kind}-{layout}.bandit"))
