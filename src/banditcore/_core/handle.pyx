@@ -138,6 +138,19 @@ cdef class Handle:
             if kept is not None:
                 kept.lessons = lessons
 
+    def _widen(self, Py_ssize_t n_features):
+        cdef bint done = False
+        with self._lock:
+            self.close_gaps()
+            check_size(self.core.policy.models.n_blocks,
+                       self.core.policy.models.shape.dim + n_features - self.d)
+            self.begin()
+            try:
+                check_memory(c.bc_engine_resize(&self.core, n_features, True))
+                done = True
+            finally:
+                self.finish(done)
+
     def _reset(self):
         cdef bint done = False
         with self._lock:

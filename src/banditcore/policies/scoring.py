@@ -1,11 +1,13 @@
 """Policies with one model over all rounds, which can therefore score and rank arms."""
 
+import copy
 import sys
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
 from banditcore import _checks
+from banditcore._inputs.columns import MAX_FEATURES
 from banditcore._inputs.numbers import Floats
 from banditcore.policies.base import Policy
 
@@ -55,6 +57,19 @@ class ScoringPolicy(Policy):
         rows end in None.
         """
         return self._rank_many(Xs, _places(k), available)
+
+    def widened(self, n_features: int) -> Self:
+        """Return a copy for longer rows, whose new columns come last and were 0 in all past rows.
+
+        It is for columns without names. A policy that reads records takes new fields by itself.
+        """
+        twin = copy.copy(self)
+        if twin.n_features is None or twin.feature_names is not None:
+            raise TypeError("only a policy with n_features and no column names can be widened")
+        n_features = _checks.whole(n_features, "n_features", twin.n_features, MAX_FEATURES)
+        twin._widen(n_features)
+        twin._set(n_features=n_features)
+        return twin
 
     @property
     def coef(self) -> Floats:
