@@ -33,7 +33,9 @@ def bad_includes(root):
 
 def bad_imports(root):
     for path in sorted(root.glob("*.p[xy][dx]")):
-        for name in re.findall(r"\bbanditcore(?:\.| c?import )(\w+)", path.read_text()):
+        for name in re.findall(
+            r"^ *(?:from|c?import) banditcore(?:\.| c?import )(\w+)", path.read_text(), re.M
+        ):
             if name not in BELOW_THE_BINDING:
                 yield f"{path.name} may not import {name}"
 
