@@ -36,7 +36,8 @@ static void lay_out(bc_state *state) {
     size_t first = bc_round_up(state->fields.struct_size, BC_ALIGNMENT) / sizeof(double);
     state->n_bytes =
         place(state, BC_PER_STAGE, place(state, BC_PER_COLUMN, first)) * sizeof(double);
-    state->block_size = place(state, BC_PER_BLOCK, place(state, BC_PER_BLOCK_COLUMN, 0));
+    state->block_size =
+        place(state, BC_PER_BLOCK, place(state, BC_PER_BLOCK_COLUMN, state->sizes.block_start));
 }
 
 bc_status bc_state_init(bc_state *state, bc_fields (*describe)(void), bc_sizes sizes) {

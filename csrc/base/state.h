@@ -71,6 +71,7 @@ typedef struct {
 /* All that the arrays' lengths depend on. */
 typedef struct {
     size_t n_stages, n_columns;
+    size_t block_start; /* the doubles of each block that belong to another state */
 } bc_sizes;
 
 typedef struct {

@@ -3,9 +3,10 @@
 
 static bc_status init_state(bc_engine *engine, bc_sizes sizes) {
     if (bc_state_init(&engine->settings, engine->rule->settings, sizes) != BC_OK ||
-        bc_state_init(&engine->stats, bc_stats_fields, sizes) != BC_OK ||
         bc_state_init(&engine->state, engine->rule->state, sizes) != BC_OK)
         return BC_NO_MEMORY;
+    sizes.block_start = engine->state.block_size;
+    if (bc_state_init(&engine->stats, bc_stats_fields, sizes) != BC_OK) return BC_NO_MEMORY;
     engine->policy.settings = engine->settings.values;
     engine->policy.stats = engine->stats.values;
     engine->policy.state = engine->state.values;
@@ -24,7 +25,8 @@ bc_status bc_engine_init(bc_engine *engine, const bc_rule *rule, const bc_layout
     if (rule->stage_intercept)
         policy->shape = bc_make_shape(shape.kernels, shape.n_features, true, shape.ridge,
                                       shape.intercept_ridge);
-    if (init_state(engine, (bc_sizes){n_stages, policy->shape.dim}) != BC_OK) return BC_NO_MEMORY;
+    if (init_state(engine, (bc_sizes){n_stages, policy->shape.dim, 0}) != BC_OK)
+        return BC_NO_MEMORY;
 
     policy->models = calloc(n_leading + n_stages, sizeof *policy->models);
     policy->stages.thresholds = bc_allocate(n_stages * sizeof *thresholds);
@@ -41,7 +43,7 @@ bc_status bc_engine_init(bc_engine *engine, const bc_rule *rule, const bc_layout
             (bc_ridge){.shape = policy->shape, .n_targets = 1, .n_blocks = n_blocks};
         policy->stages.thresholds[stage] = thresholds[stage];
     }
-    policy->models[0].n_extra = engine->state.block_size;
+    policy->models[0].n_extra = engine->stats.block_size;
     return BC_OK;
 }
 

@@ -32,7 +32,8 @@ bool bc_engine_item(const bc_engine *engine, bc_ridge *model, size_t index, bc_i
         return true;
     }
     index -= bc_n_parts;
-    return model == engine->policy.models && find_field(&engine->state, model, &index, item);
+    return model == engine->policy.models && (find_field(&engine->stats, model, &index, item) ||
+                                              find_field(&engine->state, model, &index, item));
 }
 
 static double *field_values(const bc_item *item, size_t block) {

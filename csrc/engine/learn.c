@@ -13,6 +13,16 @@ static bc_status learn_plainly(bc_ridge *model, bc_work *work, size_t block, dou
     return BC_OK;
 }
 
+/* In a block that is open, unless it is untrained: a rule with only stages may have put the row in
+ * another, and the arm's sums then start with a later row. */
+static void add_to_arm(bc_policy *policy, size_t block, double reward, double weight) {
+    if (!bc_ridge_is_trained(policy->models, block)) return;
+    double *sums = bc_arm_sums(policy->stats, policy->models, block);
+    sums[0] += weight;
+    sums[1] += weight * reward;
+    sums[2] += weight * reward * reward;
+}
+
 bc_status bc_engine_update(bc_engine *engine, const double *x, bc_index block, double reward,
                            double weight) {
     bc_policy *policy = &engine->policy;
@@ -23,12 +33,17 @@ bc_status bc_engine_update(bc_engine *engine, const double *x, bc_index block, d
     if (status != BC_OK || block == BC_SKIP || weight == 0) return status;
 
     assert(weight == 1 || !engine->rule->counts_rows);
+    if (!engine->rule->n_targets && bc_ridge_is_trained(policy->models, (size_t)block) &&
+        bc_ridge_open(policy->models, (size_t)block) != BC_OK)
+        return BC_NO_MEMORY;
     if (engine->rule->learn)
         status = engine->rule->learn(policy, work, (size_t)block, reward, weight);
     else
         status = learn_plainly(policy->models, work, (size_t)block, reward, weight);
-    if (status == BC_OK) bc_stats_add_row(policy->stats, reward, weight);
-    return status;
+    if (status != BC_OK) return status;
+    bc_stats_add_row(policy->stats, reward, weight);
+    add_to_arm(policy, (size_t)block, reward, weight);
+    return BC_OK;
 }
 
 static bc_status update_each(bc_engine *engine, const bc_table *table, bool only_check,
@@ -69,6 +84,11 @@ bc_status bc_engine_update_many(bc_engine *engine, const bc_table *table, size_t
     bc_status status = count_table(policy, table, work)
                            ? bc_ridge_learn_table(policy->models, table)
                            : BC_BAD_FEATURES;
+    for (size_t row = 0; status == BC_OK && row < table->count; row++) {
+        bc_index block = bc_table_block(table, row);
+        if (block != BC_SKIP)
+            add_to_arm(policy, (size_t)block, table->rewards[row], bc_table_weight(table, row));
+    }
     /* The bulk update goes by arm, so it does not know which bad row came first. */
     return status == BC_BAD_FEATURES ? update_each(engine, table, true, bad_row) : status;
 }

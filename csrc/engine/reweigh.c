@@ -27,6 +27,10 @@ bc_status bc_engine_forget(bc_engine *engine, double factor, bc_poll poll) {
         if (status != BC_OK) return status;
     }
     bc_stats_forget(engine->policy.stats, factor);
+    bc_ridge *first = engine->policy.models;
+    for (size_t block = 0; block < first->n_blocks; block++)
+        for (size_t i = 0; i < BC_ARM_SUMS && bc_ridge_is_trained(first, block); i++)
+            bc_arm_sums(engine->policy.stats, first, block)[i] *= factor;
     if (!engine->rule->after_forget) return BC_OK;
     bc_work *work = bc_engine_work(engine);
     return work ? engine->rule->after_forget(&engine->policy, work, factor) : BC_NO_MEMORY;
@@ -40,6 +44,17 @@ static double merged_share(const bc_policy *other, const bc_index *blocks) {
     return skipped < updates ? 1 - skipped / updates : 0;
 }
 
+static void merge_arm_sums(bc_policy *policy, const bc_policy *other, const bc_index *blocks) {
+    for (size_t from = 0; from < other->models->n_blocks; from++) {
+        int64_t rows = bc_ridge_rows(other->models, from);
+        if (blocks[from] == BC_SKIP || !rows) continue;
+        if (bc_ridge_rows(policy->models, (size_t)blocks[from]) == rows) continue; /* a copy */
+        double *sums = bc_arm_sums(policy->stats, policy->models, (size_t)blocks[from]);
+        for (size_t i = 0; i < BC_ARM_SUMS; i++)
+            sums[i] += bc_arm_sums(other->stats, other->models, from)[i];
+    }
+}
+
 bc_status bc_engine_merge(bc_engine *engine, const bc_engine *other, const bc_index *blocks,
                           bc_poll poll) {
     bc_policy *policy = &engine->policy;
@@ -50,6 +65,7 @@ bc_status bc_engine_merge(bc_engine *engine, const bc_engine *other, const bc_in
         if (status != BC_OK) return status;
     }
     bc_stats_add(policy->stats, from->stats, merged_share(from, blocks));
+    merge_arm_sums(policy, from, blocks);
     if (!engine->rule->after_merge) return BC_OK;
     bc_work *work = bc_engine_work(engine);
     return work ? engine->rule->after_merge(policy, work, from, blocks) : BC_NO_MEMORY;

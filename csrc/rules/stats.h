@@ -12,7 +12,10 @@
     FIELD(BC_SCALAR, weight, .high = BC_MAX_PRODUCT)                             \
     FIELD(BC_SCALAR, reward_weight, .high = BC_MAX_PRODUCT)                      \
     FIELD(BC_SCALAR, reward_sum, .low = -BC_MAX_PRODUCT, .high = BC_MAX_PRODUCT) \
-    FIELD(BC_SCALAR, reward_squares, .high = BC_MAX_PRODUCT)
+    FIELD(BC_SCALAR, reward_squares, .high = BC_MAX_PRODUCT)                     \
+    FIELD(BC_PER_BLOCK, arm_weight, .high = BC_MAX_PRODUCT)                      \
+    FIELD(BC_PER_BLOCK, arm_sum, .low = -BC_MAX_PRODUCT, .high = BC_MAX_PRODUCT) \
+    FIELD(BC_PER_BLOCK, arm_squares, .high = BC_MAX_PRODUCT)
 BC_DECLARE_STATE(bc_stats, BC_STATS)
 
 static inline void bc_stats_add_row(bc_stats *stats, double reward, double weight) {
@@ -21,6 +24,13 @@ static inline void bc_stats_add_row(bc_stats *stats, double reward, double weigh
     stats->reward_weight += weight;
     stats->reward_sum += weight * reward;
     stats->reward_squares += weight * reward * reward;
+}
+
+/* The last three fields, which lie side by side: one block's own part of the rewards' sums. */
+#define BC_ARM_SUMS 3
+
+static inline double *bc_arm_sums(const bc_stats *stats, const bc_ridge *model, size_t block) {
+    return bc_ridge_extra(model, block) + stats->arm_weight.offset;
 }
 
 /* Adds this share of the other's rows. */

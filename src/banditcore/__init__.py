@@ -18,14 +18,17 @@ from banditcore.policies.persistence import load
 from banditcore.policies.scoring import Estimate, ScoringPolicy
 from banditcore.policies.squarecb import SquareCB
 from banditcore.policies.staged import Stage, StagedPolicy
+from banditcore.policies.summary import ArmSummary, FieldSummary, Summary
 from banditcore.policies.suplinucb import SupLinUCB
 from banditcore.policies.unstaged import UnstagedPolicy
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ArmSummary",
     "Decision",
     "Estimate",
+    "FieldSummary",
     "GuardedLinUCB",
     "LinGreedy",
     "LinTS",
@@ -36,6 +39,7 @@ __all__ = [
     "SquareCB",
     "Stage",
     "StagedPolicy",
+    "Summary",
     "SupLinUCB",
     "UnstagedPolicy",
     "available_backends",

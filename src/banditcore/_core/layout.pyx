@@ -2,7 +2,7 @@
 """The columns that records become, and the counts that tell when more are needed.
 
 A row is loaded, then written as a vector and, once it has been learnt, counted. Only counting
-changes a layout. Columns are added by making a new one: see banditcore.features.
+changes a layout. Columns are added by making a new one: see the package of features.
 """
 
 cimport cython

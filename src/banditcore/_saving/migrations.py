@@ -56,4 +56,6 @@ def from_version_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     for key, array in arrays.items():
         if key.endswith(("/rows", "/coefs")):
             arrays[key] = array.reshape(len(array), -1).astype(np.float64, copy=False)
+    for name in ("arm_weight", "arm_sum", "arm_squares") if "model0/blocks" in arrays else ():
+        arrays[f"model0/{name}"] = np.zeros((arrays["model0/blocks"].size, 1))
     return header, arrays | {f"state/{name}": values for name, values in state.items()}

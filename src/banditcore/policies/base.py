@@ -14,6 +14,7 @@ from banditcore._inputs.numbers import Floats
 from banditcore._saving import archive, files
 from banditcore.policies import persistence
 from banditcore.policies.options import Arms, Options, Seed, read_encoder, read_names, read_options
+from banditcore.policies.summary import Summary, summarise
 
 
 class Decision(NamedTuple):
@@ -34,8 +35,9 @@ class Policy(_core.Engine):
 
     Parameters
     ----------
-    n_features : int
-        At most 8,192.
+    n_features : int, optional
+        With it, a row is a vector of that many numbers, at most 8,192, and the model is linear in
+        them. Without it, a row is a raw record, such as a dict, which the policy encodes itself.
     arms : int or iterable of labels, optional
         Strings or integers. A number n stands for 0 to n - 1.
     seed : int, SeedSequence or Generator, optional
@@ -166,6 +168,10 @@ class Policy(_core.Engine):
         """The rows in each arm's model, or in the one shared model."""
         with self._committed:
             return self._rows(0)
+
+    def summary(self) -> Summary:
+        """Return what the policy has read and learnt, by the names of its fields and arms."""
+        return summarise(self)
 
     def select_many(self, Xs: Any, available: Any = None) -> NDArray[Any]:
         """Choose an arm in each of many rounds, as that many calls of `select` would.

@@ -84,6 +84,10 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
         with self._committed:
             return float(self._read("origin")[0] + self._read("offset")[0])
 
+    def _noise(self) -> float:
+        with self._committed:
+            return math.sqrt(self._read("variance")[0]) if self.n_updates > 1 else math.nan
+
     def _coefs(self) -> Floats:
         theta, theta1 = np.hsplit(super()._coefs(), 2)
         return theta - self._read("offset") * theta1

@@ -1,10 +1,13 @@
 """Policies with one model over all rounds, which can therefore score and rank arms."""
 
 import copy
+import math
 import sys
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.blas import dtpsv
 
 from banditcore import _checks
 from banditcore._inputs.columns import MAX_FEATURES
@@ -13,7 +16,7 @@ from banditcore.policies.base import Policy
 
 
 class Estimate(NamedTuple):
-    """Each arm's expected reward, and its width: `sqrt(x' V^-1 x)`."""
+    """Each arm's expected reward, and its width: `sqrt(x' V^-1 x)`, which has no unit."""
 
     mean: Floats
     width: Floats
@@ -35,6 +38,32 @@ class ScoringPolicy(Policy):
     def means(self, X: Any) -> Floats:
         """Return the means of `estimate` alone, which takes far less time."""
         return self._means(X)
+
+    def standard_errors(self, X: Any) -> Floats:
+        """Return the standard error of each of `means`, in the rewards' unit.
+
+        It is the width times the noise that the rows so far suggest, which is NaN until there are
+        enough of them. The noise is estimated in each call, so give many rounds at once.
+        """
+        return self.estimate(X).width * self._noise()
+
+    def _noise(self) -> float:
+        """The root of the residuals' sum of squares over their degrees of freedom."""
+        with self._committed:
+            trained = np.flatnonzero(self._rows(0))
+            coefs, factors, weights, squares = (
+                self._read_blocks(name, 0, trained)
+                for name in ("coefs", "factors", "arm_weight", "arm_squares")
+            )
+            # A policy from format 1 has learnt rows that are not in the sums.
+            complete = self._read("reward_weight")[0] >= 0.999999 * self._read("weight")[0]
+        dim = coefs.shape[1]
+        ridge = np.append(np.full(dim - 1, self._ridges[0]), self._ridges[1])
+        explained = sum(np.sum(dtpsv(dim, u, c) ** 2) for u, c in zip(factors, coefs, strict=True))
+        residual = squares.sum() - explained - np.sum(coefs**2 @ ridge)
+        n_fitted = coefs.size - np.sum(factors**2 @ ridge[np.tril_indices(dim)[1]])
+        freedom = weights.sum() - n_fitted
+        return math.sqrt(max(residual, 0) / freedom) if complete and freedom >= 1 else math.nan
 
     def scores(self, X: Any) -> Floats:
         """Return what the policy ranks arms by, for one round or a batch.
