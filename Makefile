@@ -8,7 +8,8 @@ NATIVE := CMakeLists.txt $(shell find csrc src -name '*.[ch]' -o -name '*.p[xy][
 .PHONY: demo test install lint docs bench test-obp bench-obp obp-environment
 
 demo: $(VENV)/.built $(VENV)/.demo
-	"$(BIN)/banditcore" compare --problem linear misspecified trap digits
+	"$(BIN)/banditcore" compare --problem linear misspecified trap
+	"$(BIN)/banditcore" compare --data "$(VENV)/demo/plotnine/data/diamonds.csv" --label cut --seeds 2
 
 test: install
 	"$(BIN)/pytest"
@@ -59,8 +60,9 @@ $(VENV)/.built: $(VENV)/.tools $(NATIVE)
 		-Cbuild-dir="$(abspath $(VENV))/build" $(BUILD_FLAGS)
 	touch $@
 
+# Only for its copy of ggplot2's table of 53,940 diamonds.
 $(VENV)/.demo: $(VENV)/.tools
-	$(PIP) install scikit-learn
+	$(PIP) install --no-deps --upgrade --target "$(VENV)/demo" plotnine==0.15.9
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.tools

@@ -21,6 +21,7 @@ SECTIONS = {
     "Beside the packaged libraries": ["test_native"],
     "Through the drop-in modules": ["test_online_round", "test_bulk_fit", "test_batch_predict"],
     "Memory through the drop-in modules": ["test_memory"],
+    "Records and dicts": ["test_record_round", "test_record_table", "test_named_numbers"],
     "Calls on one round": ["test_one_round"],
     "Calls on many rounds": ["test_many_rounds"],
     "Learning in bulk": ["test_update_many", "test_reweighting"],

@@ -12,7 +12,7 @@ from banditcore._checks import MAX_ARMS
 from banditcore._checks import real as check_real
 from banditcore._checks import whole as check_integer
 from banditcore._core import MAX_MAGNITUDE
-from banditcore._inputs import batches, columns, faults, labels, masks, numbers
+from banditcore._inputs import batches, columns, faults, labels, masks, numbers, records
 from banditcore._inputs.columns import MAX_FEATURES, Names
 from banditcore._inputs.indexes import align_rows
 from banditcore._inputs.labels import Label
@@ -36,6 +36,7 @@ __all__ = [
     "read_features",
     "read_masks",
     "read_numbers",
+    "read_records",
     "read_sparse",
 ]
 
@@ -125,3 +126,8 @@ def read_masks(
     names = None if labelled_rows else tuple(arms)
     mask = masks.as_mask(available, n_rounds, len(arms), names, position_of, X)
     return np.broadcast_to(mask, (n_rounds, len(arms)))
+
+
+def read_records(X: Any, name: str = "X") -> list[dict[Any, Any]]:
+    """Return a table, or a list of records in any form, as dicts. The values stay as they are."""
+    return records.Batch(X, name).as_dicts()

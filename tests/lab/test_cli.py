@@ -70,14 +70,14 @@ def test_every_policy_plays_every_problem_and_is_drawn(capsys, tmp_path):
 
 def test_a_users_table(capsys, tmp_path):
     path = tmp_path / "pets.csv"
-    path.write_text("barks,kind,purrs\n1,dog,0\n0,cat,1\n")
-    (row,) = results(capsys, "--data", str(path), "--label", "kind", "--policy", "LinUCB")
-    assert row["regret"]["mean"] <= 2
+    path.write_text("says,kind,grams\nwoof,dog,\nmiaow,cat,4000\nwoof,dog,31000\n")
+    rows = results(capsys, "--data", str(path), "--label", "kind")
+    assert {row["policy"]: row["regret"]["mean"] for row in rows}["LinUCB"] <= 5
 
 
 def test_classes_in_a_table_are_text(tmp_path):
     path = tmp_path / "codes.csv"
-    path.write_text("\ufeffcode, on\nNA, TRUE\n01,0\n\n1,false\n1.0,1e3\n,\n", encoding="utf-8")
+    path.write_text("\ufeffcode, on\nNA, 1\n01,0\n\n1,0\n1.0,1e3\n,\n", encoding="utf-8")
     problem = lab.Labelled.from_csv(path, "code")
     assert problem.classes == ("NA", "01", "1", "1.0")
     (batch,) = problem.generate(50, np.random.default_rng(0))
@@ -88,11 +88,9 @@ def test_classes_in_a_table_are_text(tmp_path):
     ("text", "message"),
     [
         ("y,x,y\na,1,a\n", "repeated"),
-        (",x,y\n0,1,a\n", "blank"),
-        ("x,y\n1,a,2\n", "line 2"),
-        ("x;y\n1;a\n", "comma-separated"),
-        ("x,y\n1,a\n1 kg,b\n", "row 1, column 'x': '1 kg'"),
-        ("x,y\n1,a\n2\n", "missing value in row 1"),
+        ("x,y\n1,a,2\n", "3 cells"),
+        ("x,y\n1,a\n2,\n", "missing value in row 1"),
+        ("y\na\n", "no column but 'y'"),
         ("x,y\n1,0.25\n", "fractions"),
     ],
 )
@@ -133,7 +131,6 @@ def test_a_mistake_gets_one_clear_message(capsys, arguments, message):
     [
         ("--problem digits", "sklearn.datasets", "digits"),
         ("--plot a.png", "matplotlib.backend_bases", "plot"),
-        ("--data a.csv --label y", "pandas", "frames"),
     ],
 )
 def test_a_missing_extra_is_named(capsys, monkeypatch, arguments, module, extra):

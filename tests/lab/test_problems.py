@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 import scipy.sparse
 
-from banditcore import lab
+from banditcore import LinUCB, lab
 
 
 def draw(problem, rounds=3000, seed=0):
@@ -111,9 +111,6 @@ def test_labelled_data_in_any_form_is_the_same_problem(features, labels):
     [
         (np.where(X == 3, np.nan, X), Y, ValueError, "X, row 2"),
         (np.ma.masked_equal(X, 2), Y, ValueError, "X, row 1"),
-        (pd.DataFrame({"a": [1, 2, 3, None], "b": 1}, dtype="Int64"), Y, ValueError, "X, row 3"),
-        (pd.DataFrame({"a": ["1", "2", "3", "4"], "b": 1}), Y, TypeError, "text"),
-        (pl.DataFrame({"a": [date(2020, 1, 1)] * 4, "b": 1}), Y, TypeError, "'a'.* date"),
         (scipy.sparse.csr_array((4, 2**30)), Y, ValueError, "limit"),
         (X * 1j, Y, TypeError, "complex numbers"),
         (X[:, 0], Y, ValueError, "shape"),
@@ -127,6 +124,24 @@ def test_labelled_data_in_any_form_is_the_same_problem(features, labels):
 def test_bad_labelled_data_is_refused(features, labels, error, message):
     with pytest.raises(error, match=message):
         lab.Labelled(features, labels)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"a": [1, None, 1, None], "b": 1}, dtype="Int64"),
+        pd.DataFrame({"a": ["x", "y", "x", "y"], "b": 1}),
+        pl.DataFrame({"a": [date(2020, 1, 1), date(2020, 6, 1)] * 2, "b": 1}),
+        [{"a": ["tag"]}, {}] * 2,
+    ],
+)
+def test_a_raw_table_is_played_as_records(table):
+    problem = lab.Labelled(table, [0, 1, 0, 1])
+    assert problem.n_features is None
+    result = lab.simulate(lab.Late(problem, 3), LinUCB, rounds=300, seeds=1)
+    assert result.final().mean < 20
+    with pytest.raises((TypeError, ValueError), match="X"):
+        lab.Labelled(table, [0, 1, 0, 1], records=False)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ cdef class Engine(Learner):
     def select(self, X, available=None):
         """Return the index of a row of X or, with a model for each arm, a label for context X."""
         cdef c.bc_index arm = -1
+        check_built(self)
         if self.records is not None:
             if self.labelled is not None:
                 self.lock.acquire()
@@ -38,11 +39,13 @@ cdef class Engine(Learner):
                         return self.label(arm)
                 finally:
                     self.lock.release()
-        elif is_ready(X) and is_one_round(self, X):
+        else:
             wait_for(self.lock)
-            arm = select_at_once(self, X, available)
-            if arm >= 0:
-                return self.label(arm)
+            rows = X if is_ready(X) else self.reader.read_dicts(X)
+            if is_ready(rows) and is_one_round(self, rows):
+                arm = select_at_once(self, rows, available)
+                if arm >= 0:
+                    return self.label(arm)
         return self.ask(choose, X, available, ONE_ROUND)  # which also explains a failure
 
     def _select_many(self, X, available):

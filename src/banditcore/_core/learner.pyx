@@ -40,10 +40,12 @@ cdef class Learner(Store):
         check_request(self, arm, "arm", mass != 1)
         if arm is not None:
             arm = plain_label(arm, "arm")
-        if self.records is None and is_ready(x) and c.bc_round_cost(&self.core, 8) < LONG_CALL:
+        if self.records is None and c.bc_round_cost(&self.core, 8) < LONG_CALL:
             wait_for(self.lock)
-            learn_row(self, x, value, arm, mass, skip)
-            return
+            row = x if is_ready(x) else self.reader.read_dicts(x)
+            if is_ready(row):
+                learn_row(self, row, value, arm, mass, skip)
+                return
         self.lock.acquire()  # one row needs no journal
         try:
             if self.records is None:

@@ -1,8 +1,13 @@
 """From what a user passes as features to the float64 rows that C reads."""
 
 cimport numpy as cnp
+from cpython.dict cimport PyDict_Next
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.ref cimport PyObject
+from cpython.tuple cimport PyTuple_GET_ITEM
 
-from banditcore._core.arrays cimport is_simple, made_ready
+from banditcore._core.arrays cimport doubles, is_simple, made_ready, new_array
 
 from banditcore._inputs import batches, columns
 
@@ -22,10 +27,59 @@ cdef class Reader:
 
     cdef cnp.ndarray read(self, X, str name, Py_ssize_t first_row):
         """Errors call the data `name`, and count its rows from `first_row`."""
+        if self.pending_names is not self.indexed_names and self.pending_names is not None:
+            self.positions = {key: i for i, key in enumerate(self.pending_names)}
+            self.indexed_names = self.pending_names
+        X = self.read_dicts(X)
         if not is_simple(X):
             batches.refuse_large_sparse(X, name)
             X, self.pending_names = columns.read_features(X, self.pending_names, name, first_row)
         return made_ready(X)
+
+    cdef read_dicts(self, X):
+        """An array, for a dict of plain numbers under the known names or a list of such dicts.
+
+        Anything else comes back as it is. It runs no Python code, so the lock need only be free.
+        """
+        if self.indexed_names is None or self.pending_names is not self.indexed_names:
+            return X
+        cdef Py_ssize_t i, width = len(self.indexed_names)
+        if type(X) is dict:
+            rows = new_array(-1, width, cnp.NPY_DOUBLE)
+            return rows if self.read_dict(<dict>X, doubles(rows)) else X
+        if type(X) is not list or not X or type((<list>X)[0]) is not dict:
+            return X
+        rows = new_array(len(<list>X), width, cnp.NPY_DOUBLE)
+        for i in range(len(<list>X)):
+            row = (<list>X)[i]
+            if not (type(row) is dict and self.read_dict(<dict>row, doubles(rows) + i * width)):
+                return X
+        return rows
+
+    cdef bint read_dict(self, dict record, double* row) noexcept:
+        cdef Py_ssize_t cursor = 0, i = 0, column
+        cdef PyObject* name = NULL
+        cdef PyObject* value = NULL
+        cdef int overflow = 0
+        if not len(record) == len(self.positions) == len(self.indexed_names):
+            return False
+        while PyDict_Next(record, &cursor, &name, &value):
+            column, i = i, i + 1
+            if name != PyTuple_GET_ITEM(self.indexed_names, column):
+                if type(<object>name) is not str and type(<object>name) is not int:
+                    return False
+                column = self.positions.get(<object>name, -1)
+                if column < 0:
+                    return False
+            if PyFloat_Check(<object>value):
+                row[column] = PyFloat_AS_DOUBLE(<object>value)
+            elif type(<object>value) is int or type(<object>value) is bool:
+                row[column] = PyLong_AsLongLongAndOverflow(<object>value, &overflow)
+                if overflow:
+                    return False
+            else:
+                return False
+        return True
 
     cdef merge(self, Reader other):
         self.pending_names = columns.common_names(self.names, other.names)

@@ -3,15 +3,12 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from banditcore._inputs.indexes import align_columns
 from banditcore._inputs.sparse import is_sparse
-
-if TYPE_CHECKING:
-    from banditcore._core.table import Table
 
 # A slice of a batch has about this many values, once the size of its rows is known.
 _ENTRIES = 2**17
@@ -166,8 +163,17 @@ class Batch:
     def __len__(self) -> int:
         return int(self._length)
 
-    def read_some(self, table: "Table", first: int, stop: int) -> int:
-        """Fill the table with rows from `first`, as many before `stop` as take little memory."""
+    def as_dicts(self) -> list[dict[Any, Any]]:
+        if self._columns is None:
+            rows = _as_list(self._records)
+            fields = (fields_of(row, f"{self.source}, row {i}") for i, row in enumerate(rows))
+        else:
+            columns = [_as_list(column) for column in self._columns(slice(None))]
+            fields = ((self._names, [column[i] for column in columns]) for i in range(len(self)))
+        return [dict(zip(names or range(len(row)), row, strict=True)) for names, row in fields]
+
+    def read_some(self, table: Any, first: int, stop: int) -> int:
+        """Fill a Table with rows from `first`: as many before `stop` as take little memory."""
         count = min(stop - first, self._step)
         table.clear(self.source, first)
         rows = slice(first, first + count)

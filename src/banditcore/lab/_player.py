@@ -88,7 +88,8 @@ def _checked(batch: Rounds, problem: Problem) -> Rounds:
     means, rewards = read_numbers(batch.means, "means"), read_numbers(batch.rewards, "rewards")
     n, k = len(contexts), problem.arms or means.shape[-1]
     available = None if batch.available is None else np.asarray(batch.available, dtype=bool)
-    layout = (n, k, problem.n_features) if problem.arms is None else (n, problem.n_features)
+    layout: tuple[int, ...] = (n, k) if problem.arms is None else (n,)
+    layout += () if problem.n_features is None else (problem.n_features,)
     for name, array, shape in (
         ("contexts", contexts, layout),
         ("means", means, (n, k)),
@@ -135,7 +136,10 @@ class _Player:
     def _choose(self, batch: Rounds, start: int) -> list[int]:
         # This loop costs about as much as a small policy, so it calls no helper.
         select, update, due = self._policy.select, self._policy.update, self._due
-        shared, payoff = batch.contexts.ndim == 3, batch.rewards.item
+        shared, payoff = (
+            batch.contexts.ndim + (batch.contexts.dtype == object) == 3,
+            batch.rewards.item,
+        )
         masks: Iterable[Mask | None] = (
             itertools.repeat(None) if batch.available is None else batch.available
         )

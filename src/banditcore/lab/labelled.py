@@ -1,14 +1,18 @@
 """Classification data, played as a bandit."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from banditcore.inputs import align_rows
+from banditcore.inputs import Features, SparseRows, align_rows, is_sparse, read_records
 from banditcore.lab._support import as_labels, check_rows, dense_rows, read_contexts, require
 from banditcore.lab.protocols import Rounds, batches
+
+_FRACTION = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*([eE][-+]?\d+)?")
 
 
 class Labelled:
@@ -18,10 +22,12 @@ class Labelled:
 
     Parameters
     ----------
-    X : array, data frame or sparse matrix, (n, d)
-        Numeric features, used as they are. Sparse ones are made dense a batch at a time.
+    X : table, list of records, array or sparse matrix, (n, d)
     y : array, series or one-column frame, (n,)
         The class of each row, which a pandas series matches to a frame by its index.
+    records : bool, optional
+        Whether policies get the rows as raw records. By default they do unless `X` is an array or
+        a sparse matrix, or has only numbers and no gaps: those are used as they are.
 
     Attributes
     ----------
@@ -31,10 +37,11 @@ class Labelled:
 
     noise = 0.5  # holds for any reward in [0, 1]
 
-    def __init__(self, X: Any, y: Any) -> None:
+    def __init__(self, X: Any, y: Any, *, records: bool | None = None) -> None:
         (y,) = align_rows(X, y=y)
-        self._rows = read_contexts(X, "X")
-        if len(self._rows.shape) != 2 or 0 in self._rows.shape:
+        self._rows = _read_rows(X, records)
+        raw = isinstance(self._rows, np.ndarray)
+        if len(self._rows.shape) != 2 - raw or 0 in self._rows.shape:
             raise ValueError(f"X must have shape (rows, features), not {self._rows.shape}")
         labels = as_labels("y", y, len(self._rows))
         discrete = [not isinstance(label, float) or label.is_integer() for label in labels]
@@ -42,49 +49,57 @@ class Labelled:
         self.classes = tuple(dict.fromkeys(labels))
         arm_of = {label: arm for arm, label in enumerate(self.classes)}
         self._right_arms = np.array([arm_of[label] for label in labels])
-        self.n_features: int = self._rows.shape[1]
+        self.n_features: int | None = None if raw else self._rows.shape[1]
         self.arms = len(self.classes)
 
     @classmethod
-    def from_csv(cls, path: str | os.PathLike[str], label: str) -> Self:
-        """Read a UTF-8 file of numeric columns and the column `label`, whose classes are text.
+    def from_csv(
+        cls,
+        path: str | os.PathLike[str],
+        label: str,
+        *,
+        records: bool | None = None,
+        **reading: Any,
+    ) -> Self:
+        """Read a file whose column `label` holds the classes, and whose others are the context.
 
-        Needs the ``frames`` extra.
+        It may be in any format that the command line reads, and `reading` takes its options for
+        that: `categorical`, `ignore`, `keep`, `table`, `encoding` and `decimal`.
         """
-        pandas = require("pandas", "frames")
-        # As text and with no header, or pandas would merge classes and rename columns.
-        cells = pandas.read_csv(path, header=None, dtype=str, keep_default_na=False)
-        cells = cells.apply(lambda column: column.str.strip())
-        cells = cells.loc[(cells != "").any(axis=1), (cells != "").any(axis=0)]
-        names = list(cells.iloc[0]) if len(cells) else []
-        if label not in names:
-            raise ValueError(f"{path} has no column {label!r} among the comma-separated {names}")
-        if "" in names or len(set(names)) < len(names):
-            raise ValueError(
-                f"{path} has a blank or repeated column name, such as an index: {names}"
-            )
+        from banditcore.lab._tables import TableReader, stack  # Arrow is slow to import
 
-        table = cells[1:].set_axis(names, axis=1)
-        y = table.pop(label)
-        if (pandas.to_numeric(y, errors="coerce") % 1 > 0).any():
+        with TableReader(path, labels=[label], **reading) as reader:
+            parts = list(reader)
+        y = [value for part in parts for value in part.named[label].to_pylist()]
+        if any(_FRACTION.fullmatch(value) for value in set(y) if isinstance(value, str)):
             raise ValueError(f"{path}: the column {label!r} must hold classes, but has fractions")
-        X = table.apply(lambda column: column.str.lower()).replace({"true": "1", "false": "0"})
-        X = X.apply(pandas.to_numeric, errors="coerce")
-        for row, column in np.argwhere(X.isna().to_numpy())[:1]:
-            raise ValueError(
-                f"{path}, row {row}, column {X.columns[column]!r}: "
-                f"{table.iat[row, column]!r} is not a number"
-            )
-        return cls(X, y.mask(y == ""))
+        X = stack(part.fields for part in parts)
+        if not X.num_columns:
+            raise ValueError(f"{path} has no column but {label!r}")
+        return cls(X, y, records=records)
 
     def __repr__(self) -> str:
-        return f"Labelled({len(self._rows)} rows, {self.n_features} features, {self.arms} classes)"
+        rows = "raw records" if self.n_features is None else f"rows, {self.n_features} features"
+        return f"Labelled({len(self._rows)} {rows}, {self.arms} classes)"
 
     def generate(self, rounds: int, rng: np.random.Generator) -> Iterator[Rounds]:
-        for times in batches(rounds, self.n_features + self.arms):
+        for times in batches(rounds, (self.n_features or 1) + self.arms):
             drawn = rng.integers(len(self._rows), size=len(times))
             rewards = (self._right_arms[drawn, None] == np.arange(self.arms)).astype(np.float64)
-            yield Rounds(dense_rows(self._rows, drawn), rewards, rewards)
+            rows = self._rows
+            contexts = rows[drawn] if isinstance(rows, np.ndarray) else dense_rows(rows, drawn)
+            yield Rounds(contexts, rewards, rewards)
+
+
+def _read_rows(X: Any, records: bool | None) -> Features | SparseRows | NDArray[Any]:
+    """Numbers, or else an array of dicts."""
+    if not records:
+        try:
+            return read_contexts(X, "X")
+        except (TypeError, ValueError):
+            if records is not None or isinstance(X, np.ndarray) or is_sparse(X):
+                raise
+    return np.array(read_records(X), dtype=object)
 
 
 def digits() -> Labelled:

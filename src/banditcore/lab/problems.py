@@ -224,7 +224,7 @@ class Late:
         check_integer(self.delay, "delay", low=0)
 
     @property
-    def n_features(self) -> int:
+    def n_features(self) -> int | None:
         return self.problem.n_features
 
     @property

@@ -17,7 +17,8 @@ class Rounds(NamedTuple):
     Attributes
     ----------
     contexts : ndarray
-        (n, K, d) in the shared layout, (n, d) in the per-arm layout.
+        (n, K, d) in the shared layout, (n, d) in the per-arm layout. Raw records are dicts in an
+        array of objects, without the last axis.
     means : ndarray
         (n, K): the expected reward of each arm. Regret is measured on these.
     rewards : ndarray
@@ -43,8 +44,8 @@ class Problem(Protocol):
     """
 
     @property
-    def n_features(self) -> int:
-        """The length d of a context."""
+    def n_features(self) -> int | None:
+        """The length d of a context, or None if contexts are raw records."""
 
     @property
     def arms(self) -> int | None:

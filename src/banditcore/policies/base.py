@@ -103,8 +103,7 @@ class Policy(_core.Engine):
         self._parameters = {"n_features": n_features} | (encoder.parameters if encoder else {})
         self._set(**own, **common)
 
-    @staticmethod
-    def _thresholds(own: dict[str, Any], dimension: int) -> list[float]:
+    def _thresholds(self, own: dict[str, Any], dimension: int) -> list[float]:
         """One for each stage."""
         return []
 

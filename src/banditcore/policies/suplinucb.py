@@ -22,6 +22,7 @@ class SupLinUCB(StagedPolicy, Policy, rule=True):
     ----------
     horizon : int
         The number of rounds planned for. It must exceed the number of coefficients over all arms.
+        Records are taken to have `max_features` each, up to a quarter of the horizon.
         The policy goes on working after it.
     noise : float
         The sub-Gaussian scale of the rewards' noise: 0.5 for rewards from 0 to 1.
@@ -37,7 +38,7 @@ class SupLinUCB(StagedPolicy, Policy, rule=True):
         Multiplies the width. By default, the value that the proof needs.
     """
 
-    __slots__ = ()
+    __slots__ = ("_reads_records",)
 
     def __init__(
         self,
@@ -68,13 +69,15 @@ class SupLinUCB(StagedPolicy, Policy, rule=True):
         ridge = own["ridge"] or _checks.ridge(
             ratio * ratio, "ridge, which is (noise / theta_norm)**2 unless it is given,"
         )
+        self._reads_records = n_features is None
         super().__init__(n_features, arms, seed, own, ridge, options)
 
-    @staticmethod
-    def _thresholds(own: dict[str, Any], dimension: int) -> list[float]:
+    def _thresholds(self, own: dict[str, Any], dimension: int) -> list[float]:
         horizon, ratio = own["horizon"], own["stage_ratio"]
         if dimension == 0:
             raise ValueError("arms is empty, but SupLinUCB sizes its stages by its first arms")
+        if self._reads_records:  # the dimension is then only a budget, and may never be reached
+            dimension = min(dimension, max(1, horizon // 4))
         if horizon <= dimension:
             raise ValueError(
                 f"horizon must exceed the {dimension:,} coefficients over all arms, "
