@@ -1,6 +1,7 @@
 """Find out which policy to use: simulate, compare, evaluate on logs, and plot."""
 
 from banditcore.lab.estimators import Value, difference, doubly_robust, ips, snips
+from banditcore.lab.evaluation import Evaluation, evaluate
 from banditcore.lab.labelled import Labelled, digits
 from banditcore.lab.log import Log
 from banditcore.lab.plots import plot_epsilon, plot_regret, plot_stages
@@ -14,6 +15,7 @@ __all__ = [
     "Clicks",
     "Comparison",
     "Drift",
+    "Evaluation",
     "FixedArms",
     "Interval",
     "Labelled",
@@ -33,6 +35,7 @@ __all__ = [
     "difference",
     "digits",
     "doubly_robust",
+    "evaluate",
     "grid",
     "ips",
     "plot_epsilon",

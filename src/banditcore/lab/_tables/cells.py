@@ -38,6 +38,8 @@ class Column:
     kind : str or None
         "number", "boolean", "category", "date", "time", "duration", "tags" or "vector", and None
         while it has had no value. Columns of arms or classes are of the kind "label".
+    kind_given : bool
+        Whether the caller stated it.
     count : int
         The cells that were not missing.
     levels : set
@@ -49,7 +51,7 @@ class Column:
     ) -> None:
         self.name, self.kind, self.decimal = name, kind, decimal
         self.count, self.levels = 0, set[Any]()
-        self._separator, self._kind_given, self._first_row = separator, kind is not None, 0
+        self._separator, self.kind_given, self._first_row = separator, kind is not None, 0
         self._numbers_as_text = False
 
     def read(self, cells: Any, first_row: int, usual_decimal: Callable[[], str | None]) -> Any:
@@ -59,7 +61,7 @@ class Column:
         if cells.null_count == len(cells):
             return pa.nulls(len(cells))
         is_text = pa.types.is_string(cells.type)
-        if is_text and (self._separator or (self._kind_given and self.kind == "number")):
+        if is_text and (self._separator or (self.kind_given and self.kind == "number")):
             values = self._from_text(cells)
         else:
             values = self._from_typed(cells)
@@ -80,8 +82,12 @@ class Column:
             return "these numbers are stored as text"
         if texts and all(map(_OTHER_DATE.match, texts)):
             return "dates are read as such only from dates' types, or as 2024-12-31 in CSV"
-        twins = self.twins()
-        return "{!r:.40} and {!r:.40} count as two".format(*twins) if twins else ""
+        if twins := self.twins():
+            return "{!r:.40} and {!r:.40} count as two".format(*twins)
+        numbers = [text for text in texts if re.fullmatch(_NUMBER["."], text)]
+        if numbers and self.kind == "category" and not self.kind_given:
+            return f"even {numbers[0]!r:.40} is a category"
+        return ""
 
     def twins(self) -> tuple[str, str] | None:
         """Two values that look like spellings of one."""
@@ -99,9 +105,9 @@ class Column:
             return pa.nulls(len(cells))
         if kind == "other" or (self.kind == "label" and kind in ("tags", "vector")):
             raise ValueError(f"the column {self.name!r} holds {cells.type}, which cannot be used")
-        if self._kind_given and self.kind != "number":
+        if self.kind_given and self.kind != "number":
             return self._as_given_category(cells, kind)
-        if self._kind_given and kind == "boolean":
+        if self.kind_given and kind == "boolean":
             kind = "number"
         if self.kind is None:
             self.kind = kind
@@ -155,7 +161,7 @@ class Column:
         else:
             # "None" and "NA" may well be categories.
             values = pc.if_else(pc.equal(texts, ""), None, texts)
-            if self._kind_given and self.kind == "category":  # as a policy reads the number 7.0
+            if self.kind_given and self.kind == "category":  # as a policy reads the number 7.0
                 values = pc.replace_substring_regex(values, r"^(-?\d+)\.0$", r"\1")
         return values.take(self._cells.indices)
 
@@ -172,7 +178,7 @@ class Column:
         return "number" if _mostly(present, _AMOUNT) else "category"
 
     def _numbers(self, texts: Any, lower: Any) -> Any:
-        if self._kind_given:  # a reward may be true or false
+        if self.kind_given:  # a reward may be true or false
             texts = pc.coalesce(_booleans(lower).cast(pa.int8()).cast(pa.string()), texts)
         texts = pc.replace_substring(texts, "\u2212", "-")
         fits = {mark: _match(texts, pattern) for mark, pattern in _NUMBER.items()}
@@ -212,7 +218,7 @@ class Column:
 
     def _refuse(self, valid: Any, cells: Any, fault: str, fix: str | None) -> NoReturn:
         row = pc.index(valid, False).as_py()
-        if fix is None and not self._kind_given:
+        if fix is None and not self.kind_given:
             fix = "correct it, or name the column in --categorical or --ignore"
         raise ValueError(
             f"row {self._first_row + row + 1:,}, column {self.name!r}: "

@@ -217,7 +217,7 @@ class TableReader:
 
 
 def stack(tables: Iterable[Any]) -> Any:
-    """The `fields` of several batches, as one table."""
+    """Tables whose columns may differ, as one."""
     return pa.concat_tables(tables, promote_options="permissive")
 
 

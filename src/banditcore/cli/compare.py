@@ -1,9 +1,8 @@
-"""The ``banditcore`` command."""
+"""``banditcore compare``."""
 
 import argparse
 import json
 import math
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext, suppress
@@ -13,6 +12,9 @@ from typing import Any, NamedTuple
 
 import banditcore
 from banditcore import lab
+from banditcore.cli.options import add_reading, check_output, count, reading
+
+SUMMARY = "play policies on problems, and print their regret and time per round"
 
 _POLICIES: dict[str, Callable[..., Any]] = {
     name: getattr(banditcore, name)
@@ -41,58 +43,31 @@ class _Report(NamedTuple):
     comparison: lab.Comparison
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    """Run the command line. Mistakes exit with status 2 and one message on standard error."""
-    parser = _parser()
-    options = parser.parse_args(argv)
-    try:
-        _compare(options)
-    except BrokenPipeError:  # as after `| head`
-        sys.stdout = None  # or Python would try to flush it again
-        parser.exit(1)
-    except (ValueError, TypeError, OSError, MemoryError, ModuleNotFoundError) as error:
-        parser.exit(2, f"{parser.prog}: error: {error}\n")
-    except KeyboardInterrupt:
-        parser.exit(130)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="banditcore", description="Linear contextual bandits.")
-    parser.add_argument("--version", action="version", version=banditcore.__version__)
-    summary = "play policies on problems, and print their regret and time per round"
-    compare = parser.add_subparsers(dest="command", required=True).add_parser(
-        "compare",
-        help=summary,
-        description=summary.capitalize() + ".",
-        epilog="Settings follow a name, as in --problem misspecified:epsilon=0.3,n_arms=50 "
-        "--policy LinUCB LinUCB:alpha=0.2. " + _BASELINE_NOTE,
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Settings follow a name, as in --problem misspecified:epsilon=0.3,n_arms=50 "
+        "--policy LinUCB LinUCB:alpha=0.2. " + _BASELINE_NOTE
     )
-    add = compare.add_argument
+    add = parser.add_argument
     add_names = partial(add, nargs="+", action="extend", metavar="NAME")
     add_names("--problem", help=f"any of {', '.join(_PROBLEMS)} (default: the first three)")
     add_names("--policy", help=f"any of {', '.join(_POLICIES)} (default: all)")
-    add("--data", metavar="CSV", type=Path, help="also play this labelled table as a bandit")
+    add("--data", metavar="FILE", type=Path, help="also play this labelled table as a bandit")
     add("--label", metavar="COLUMN", help="the column of --data that holds the class")
-    add_count = partial(add, type=_count, metavar="N")
+    add_count = partial(add, type=count, metavar="N")
     add_count("--rounds", default=_DEFAULT_ROUNDS, help="rounds in a run (default: %(default)s)")
     add_count("--seeds", default=5, help="runs of each policy (default: %(default)s)")
     add_count("--jobs", default=1, help="processes to use (default: %(default)s)")
     add("--plot", metavar="FILE", type=Path, help="draw the regret in a .png, .svg or .pdf file")
     add("--json", action="store_true", help="print JSON in place of the tables")
-    return parser
+    add_reading(parser)
 
 
-def _count(text: str) -> int:
-    if not text.replace("_", "").isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
-    return int(text)
-
-
-def _compare(options: argparse.Namespace) -> None:
+def run(options: argparse.Namespace) -> None:
     policies = {spec: _factory(spec, _POLICIES) for spec in options.policy or _POLICIES}
     problems = _problems(options)
     if options.plot:
-        _check_picture(options.plot)
+        _check_picture(options.plot, options.data)
     if not options.json:
         print(
             f"banditcore {banditcore.__version__}, back end {banditcore.backend()}, "
@@ -143,7 +118,9 @@ def _problems(options: argparse.Namespace) -> dict[str, lab.Problem]:
     specs = options.problem or (() if options.data else _DEFAULT_PROBLEMS)
     problems = {spec: _factory(spec, _PROBLEMS)() for spec in specs}
     if options.data:
-        problems[str(options.data)] = lab.Labelled.from_csv(options.data, options.label)
+        problems[str(options.data)] = lab.Labelled.from_csv(
+            options.data, options.label, records=True, **reading(options)
+        )
     return problems
 
 
@@ -173,7 +150,7 @@ def _as_json(
     }
 
 
-def _check_picture(path: Path) -> None:
+def _check_picture(path: Path, data: Path | None) -> None:
     """Fail before the runs, not after them."""
     try:
         from matplotlib.backend_bases import FigureCanvasBase
@@ -181,8 +158,7 @@ def _check_picture(path: Path) -> None:
         raise ValueError('--plot needs matplotlib (in a clone, pip install ".[plot]")') from None
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise ValueError(f"--plot needs a file name that ends in .png, .svg or .pdf, not {path}")
-    if not path.parent.is_dir():
-        raise ValueError(f"--plot: there is no directory {path.parent}")
+    check_output("--plot", path, data)
 
 
 def _draw(reports: Sequence[_Report], path: Path) -> None:

@@ -1,0 +1,1 @@
+"""The steps of `evaluate`. docs/evaluate.md describes the method."""
