@@ -6,17 +6,17 @@ double random_standard_normal(bitgen_t *generator);
 
 size_t bc_draw_below(bc_random *random, size_t count) {
     if (count == 1) return 0;
-    random->wanted = true;
+    random->draws++;
     return random->generator ? (size_t)random_interval(random->generator, count - 1) : 0;
 }
 
 double bc_draw_uniform(bc_random *random) {
-    random->wanted = true;
+    random->draws++;
     return random->generator ? random->generator->next_double(random->generator->state) : 0;
 }
 
 void bc_draw_normals(bc_random *random, size_t count, double *normals) {
-    random->wanted = true;
+    random->draws++;
     for (size_t i = 0; i < count; i++)
         normals[i] = random->generator ? random_standard_normal(random->generator) : 0;
 }

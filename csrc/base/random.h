@@ -10,7 +10,7 @@ typedef struct {
     /* If NULL, every draw is 0. Rounds that are decided out of order have none, and one that wanted
      * a draw is decided again in its turn. */
     bitgen_t *generator;
-    bool wanted;     /* set by every draw */
+    size_t draws;    /* wanted so far */
     bool first_wins; /* a tie goes to the first arm, with no draw */
 } bc_random;
 

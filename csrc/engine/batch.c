@@ -34,9 +34,7 @@ static void precompute(const batch_job *job, size_t thread, size_t first, size_t
                       job->batch->x + first * job->round_size, index - first, last - first);
 }
 
-static bool chooses(const bc_batch *batch) {
-    return batch->question == BC_SELECT || batch->question == BC_RANK;
-}
+static bool chooses(const bc_batch *batch) { return batch->question == BC_SLATES; }
 
 static bc_status answer_in_order(batch_job *job, size_t first, size_t last) {
     const bc_batch *batch = job->batch;
@@ -62,7 +60,7 @@ static void answer_out_of_order(void *data, size_t task, size_t thread) {
         round->random = (bc_random){.first_wins = job->engine->random.first_wins};
         precompute(job, thread, first, index, last);
         job->answered[index - job->first] =
-            answer(job, round, index) == BC_OK && !round->random.wanted;
+            answer(job, round, index) == BC_OK && !round->random.draws;
     }
     round->precomputed.model = NULL;
     round->concurrent = false;
@@ -71,7 +69,7 @@ static void answer_out_of_order(void *data, size_t task, size_t thread) {
 static bc_status answer_with_threads(batch_job *job, size_t first, size_t last) {
     bc_engine *engine = job->engine;
     bool answered[GROUP_ROUNDS];
-    double cost = bc_round_cost(engine, job->batch->n_arms);
+    double cost = bc_round_cost(engine, bc_offer_size(job->batch->offer));
     size_t per_task = 1 + (size_t)((double)bc_tuning.threaded_decision / 4 / cost);
     job->step = job->precomputer.model ? bc_round_up(per_task, BC_ROW_BLOCK) : per_task;
     job->first = first;
@@ -93,8 +91,8 @@ static bc_status answer_with_threads(batch_job *job, size_t first, size_t last) 
 /* Precomputed rounds and threads leave the bounds alone, so their widths are noted beforehand. */
 static void note_widths_ahead(bc_engine *engine, const bc_batch *batch) {
     const bc_layout *layout = engine->layout;
-    size_t count =
-        batch->n_rounds * layout->rows_in_round(batch->n_arms) / bc_tuning.precomputed_gain;
+    size_t count = batch->n_rounds * layout->rows_in_round(bc_offer_size(batch->offer)) /
+                   bc_tuning.precomputed_gain;
     bool together = layout->grain(engine->policy.shape.kernels) > 1;
     EACH_MODEL(model, engine) {
         for (size_t block = 0; block < model->n_blocks && !bc_ridge_is_blank(model); block++)
@@ -106,28 +104,28 @@ static bc_status answer_all(batch_job *job) {
     bc_engine *engine = job->engine;
     const bc_batch *batch = job->batch;
     size_t n_rounds = batch->n_rounds, sample = bc_min(n_rounds, bc_tuning.sample_rounds);
-    size_t n_threads =
-        bc_threads_to_decide((double)n_rounds * bc_round_cost(engine, batch->n_arms));
-    bc_status status = bc_engine_reserve_workers(engine, n_threads, batch->n_arms,
-                                                 n_rounds > sample ? batch->n_arms : 0);
+    size_t n_arms = bc_offer_size(batch->offer);
+    size_t n_threads = bc_threads_to_decide((double)n_rounds * bc_round_cost(engine, n_arms));
+    bc_status status =
+        bc_engine_reserve_workers(engine, n_threads, n_arms, n_rounds > sample ? n_arms : 0);
     if (status != BC_OK) return status;
 
     bc_round *own = engine->workers;
-    if (n_rounds > sample && chooses(batch) && engine->rule->uses_widths)
+    /* Both ways of working ahead pass over every block. */
+    bool ahead = n_arms * bc_tuning.precomputed_gain >= engine->policy.models->n_blocks;
+    if (ahead && n_rounds > sample && chooses(batch) && engine->rule->uses_widths)
         note_widths_ahead(engine, batch);
     own->random = engine->random;
     own->widths_taken = 0;
     status = answer_in_order(job, 0, sample);
     if (status != BC_OK || n_rounds == sample) return status;
 
-    if (n_rounds >= 2 * sample && engine->layout->precomputes) {
-        bool widths = own->widths_taken * bc_tuning.precomputed_gain > sample * batch->n_arms;
+    if (ahead && n_rounds >= 2 * sample && engine->layout->precomputes) {
+        bool widths = own->widths_taken * bc_tuning.precomputed_gain > sample * batch->offer.n_arms;
         status = bc_precomputer_init(&job->precomputer, engine->policy.models, widths, n_threads);
         if (status != BC_OK) return status;
     }
-    /* Chances are added up, so a round cannot be answered twice. */
-    if (n_threads == 1 || own->random.wanted || batch->question == BC_CHANCES)
-        return answer_in_order(job, sample, n_rounds);
+    if (n_threads == 1 || own->random.draws) return answer_in_order(job, sample, n_rounds);
 
     for (size_t first = sample; first < n_rounds && status == BC_OK; first += GROUP_ROUNDS)
         status = answer_with_threads(job, first, bc_min(first + GROUP_ROUNDS, n_rounds));
@@ -136,7 +134,7 @@ static bc_status answer_all(batch_job *job) {
 
 static bc_status answer_batch(bc_engine *engine, const bc_batch *batch, size_t *bad_round) {
     batch_job job = {
-        .engine = engine, .batch = batch, .round_size = bc_round_size(engine, batch->n_arms)};
+        .engine = engine, .batch = batch, .round_size = bc_round_size(engine, batch->offer.n_arms)};
     bc_status status = answer_all(&job);
     bc_precomputer_free(&job.precomputer);
     *bad_round = job.bad_round;
@@ -146,10 +144,10 @@ static bc_status answer_batch(bc_engine *engine, const bc_batch *batch, size_t *
 /* Joins small rounds into larger ones. Returns how many rounds it answered, which stops short of
  * any that is at fault. */
 static size_t estimate_joined(bc_engine *engine, bc_batch joined) {
-    size_t size = bc_tuning.joined_arms / joined.n_arms, bad_round = 0;
+    size_t size = bc_tuning.joined_arms / joined.offer.n_arms, bad_round = 0;
     if (size < 2 || joined.n_rounds < size) return 0;
     joined.n_rounds /= size;
-    joined.n_arms *= size;
+    joined.offer.n_arms *= size;
     bc_count(&bc_counts.joined_rounds, size * joined.n_rounds);
     return size *
            (answer_batch(engine, &joined, &bad_round) == BC_OK ? joined.n_rounds : bad_round);
@@ -157,14 +155,15 @@ static size_t estimate_joined(bc_engine *engine, bc_batch joined) {
 
 bc_status bc_engine_answer(bc_engine *engine, const bc_batch *batch, size_t *bad_round) {
     bool estimates = batch->question == BC_MEANS || batch->question == BC_ESTIMATES;
-    if (!estimates || !engine->layout->joins_rounds) return answer_batch(engine, batch, bad_round);
+    if (!estimates || !engine->layout->joins_rounds || batch->offer.listed)
+        return answer_batch(engine, batch, bad_round);
 
     size_t done = estimate_joined(engine, *batch);
     bc_batch rest = *batch;
     rest.n_rounds -= done;
-    rest.x += done * bc_round_size(engine, batch->n_arms);
-    rest.values += done * batch->n_arms;
-    if (rest.widths) rest.widths += done * batch->n_arms;
+    rest.x += done * bc_round_size(engine, batch->offer.n_arms);
+    rest.values += done * batch->offer.n_arms;
+    if (rest.widths) rest.widths += done * batch->offer.n_arms;
     bc_status status = answer_batch(engine, &rest, bad_round);
     *bad_round += done;
     return status;

@@ -3,8 +3,8 @@
 #include "search/coefs.h"
 
 static inline bc_status decide(bc_engine *engine, const double *x, const bc_sparse *sparse,
-                               size_t n_arms, const uint8_t *mask, bc_random random,
-                               bc_outcome *outcome) {
+                               bc_offer offer, bc_random random, bc_outcome *outcome) {
+    size_t n_arms = bc_offer_size(offer);
     size_t n_threads = bc_threads_to_decide(bc_round_cost(engine, n_arms));
     bool ready = n_threads == 1 && engine->workers && n_arms <= engine->workers->buffers.capacity;
     if (!ready && bc_engine_reserve_workers(engine, n_threads, n_arms, 0) != BC_OK)
@@ -13,23 +13,24 @@ static inline bc_status decide(bc_engine *engine, const double *x, const bc_spar
     round->n_workers = n_threads;
     round->random = random;
     round->sparse = sparse;
-    bc_status status = bc_engine_open_round(engine, round, x, n_arms, mask);
+    bc_status status = bc_engine_open_round(engine, round, x, offer);
     if (status == BC_OK) bc_engine_choose(engine, round, outcome);
     return status;
 }
 
 bc_status bc_engine_select(bc_engine *engine, const double *x, size_t n_arms, const uint8_t *mask,
                            bc_index *arm) {
-    bc_outcome outcome = {.k = 1, .n_draws = 1};
-    bc_status status = decide(engine, x, NULL, n_arms, mask, engine->random, &outcome);
+    bc_outcome outcome = {.k = 1};
+    bc_status status =
+        decide(engine, x, NULL, (bc_offer){n_arms, .mask = mask}, engine->random, &outcome);
     *arm = outcome.arm;
     return status;
 }
 
 bc_status bc_engine_explain(bc_engine *engine, const double *x, const bc_sparse *sparse,
-                            size_t n_arms, const uint8_t *mask, const bc_trace *trace) {
-    bc_outcome outcome = {.k = 1, .n_draws = 1, .trace = trace};
-    return decide(engine, x, sparse, n_arms, mask, (bc_random){.generator = NULL}, &outcome);
+                            bc_offer offer, const bc_trace *trace) {
+    bc_outcome outcome = {.k = 1, .trace = trace};
+    return decide(engine, x, sparse, offer, (bc_random){.generator = NULL}, &outcome);
 }
 
 bc_status bc_engine_draw_coef(bc_engine *engine, double *coef) {

@@ -69,7 +69,7 @@ bc_status bc_engine_add_arm(bc_engine *engine);
 bc_status bc_engine_copy_arm(bc_engine *engine, size_t source, size_t target);
 
 /* Frees the arm's blocks in O(1), and leaves a gap in their place. Other arms can learn, and be
- * added, copied and removed, while there are gaps. They must be closed before a round is opened. */
+ * added, copied and removed, while there are gaps. So can rounds with lists of arms be played. */
 void bc_engine_remove_arm(bc_engine *engine, size_t arm);
 
 /* `gaps` lists all of them, in ascending order. Not during a transaction. */
@@ -129,7 +129,7 @@ bc_status bc_engine_select(bc_engine *engine, const double *x, size_t n_arms, co
 
 /* Follows the first of any ties, and draws nothing. `sparse` is as in bc_batch. */
 bc_status bc_engine_explain(bc_engine *engine, const double *x, const bc_sparse *sparse,
-                            size_t n_arms, const uint8_t *mask, const bc_trace *trace);
+                            bc_offer offer, const bc_trace *trace);
 
 /* Draws each block's coefficients from the posterior of models[0]. coef: n_blocks rows of dim. */
 bc_status bc_engine_draw_coef(bc_engine *engine, double *coef);
@@ -137,24 +137,38 @@ bc_status bc_engine_draw_coef(bc_engine *engine, double *coef);
 /* batch.c: any question about many rounds */
 
 typedef enum {
-    BC_SELECT,    /* arms: one a round */
-    BC_RANK,      /* arms: k a round, ending in -1s if fewer are available */
-    BC_MEANS,     /* values: one for each arm. Like the next two, takes no masks */
+    BC_SLATES,    /* arms: k a round, ending in -1s if fewer are available */
+    BC_MEANS,     /* values: one for each arm on offer, as many in every round, like the next two */
     BC_ESTIMATES, /* values and widths */
     BC_SCORES,    /* values */
-    BC_CHANCES, /* adds n_draws times each arm's chance, or its wins in so many draws, to values */
+
+    /* For one round of at least k arms. Adds n_draws times the chances of k slots, or their wins in
+     * so many draws, to values: see bc_slots, whose slate is `arms`. */
+    BC_CHANCES,
 } bc_question;
+
+/* How a slate came about. */
+typedef enum {
+    BC_CERTAIN,  /* the rule could have given no other */
+    BC_DRAWN,    /* by the rule */
+    BC_EXPLORED, /* uniformly */
+} bc_luck;
 
 typedef struct {
     bc_question question;
-    size_t n_rounds, n_arms;
+    size_t n_rounds;
     size_t k, n_draws; /* 1 where the question has no use for them */
     const double *x;
     const bc_sparse *sparse; /* or NULL. If not, it is the one round, and x is sparse->dense */
-    const uint8_t *masks;    /* or NULL */
-    size_t mask_stride;      /* 0 if all rounds have the same */
+
+    /* The offer of every round, unless each has a mask or a list of its own. Round i's list is from
+     * offer.listed[starts[i]] up to that of the next, and offer.n_listed is the longest. */
+    bc_offer offer;
+    size_t mask_stride;    /* or 0 */
+    const int64_t *starts; /* or NULL */
+
     int64_t *arms;
-    uint8_t *explored; /* or NULL: for each round, whether its arm was a uniform one */
+    bc_luck *luck; /* or NULL */
     double *values, *widths;
 } bc_batch;
 

@@ -32,11 +32,10 @@ static inline size_t bc_threads_to_decide(double cost) {
 
 /* Starts a round and opens its first view, which checks all of its input. */
 bc_status bc_engine_open_round(const bc_engine *engine, bc_round *round, const double *x,
-                               size_t n_arms, const uint8_t *mask);
+                               bc_offer offer);
 
-/* Runs the rule's distribution on an open round, with a mass of outcome->n_draws. Every choice and
- * every probability comes from here. */
-void bc_engine_choose(const bc_engine *engine, bc_round *round, bc_outcome *outcome);
+/* Selects an arm in an open round. Returns whether it explored, so that the rule had no say. */
+bool bc_engine_choose(const bc_engine *engine, bc_round *round, bc_outcome *outcome);
 
 /* The numbers in x for each round. */
 static inline size_t bc_round_size(const bc_engine *engine, size_t n_arms) {

@@ -42,6 +42,7 @@ static bc_status build_like(bc_engine *engine, const bc_engine *old, size_t n_fe
     const bc_shape *shape = &policy->models->shape;
     *engine = (bc_engine){
         .policy = {.n_gaps = policy->n_gaps, .groups = policy->groups},
+        .explore = old->explore,
         .random = old->random,
     };
     bc_status status =

@@ -15,7 +15,7 @@ typedef struct {
     bc_ridge *models; /* the model that learns every row, if there is one, then the stages' */
     size_t n_models;
     bc_stages stages;
-    size_t n_gaps; /* untrained blocks of removed arms. There are none while a round is open */
+    size_t n_gaps; /* untrained blocks of removed arms. A round with any has a list of arms */
 
     const uint8_t *groups; /* of each feature, or NULL. Its owner may change it between two rows */
 } bc_policy;
@@ -64,7 +64,7 @@ typedef struct {
     bool (*open)(const bc_policy *policy, bc_round *round);
 
     /* States the distribution over the arms, in the words of search/choice.h. Without stages, it
-     * leaves buffers.score as score(choice.outcome->k) would, when selecting. */
+     * leaves buffers.score as score(choice.outcome->k) would. */
     void (*choose)(const bc_policy *policy, bc_round *round, bc_choice choice);
 
     /* As bc_view_scores, for what arms are ranked by. */

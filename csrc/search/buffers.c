@@ -7,7 +7,8 @@
 bc_status bc_buffers_reserve(bc_buffers *buffers, size_t n_arms, size_t n_views) {
     assert(n_views <= BC_MAX_VIEWS);
     if (n_arms <= buffers->capacity) return BC_OK;
-    double **reals[] = {&buffers->square, &buffers->score, &buffers->noise, &buffers->spare};
+    double **reals[] = {&buffers->square, &buffers->score, &buffers->noise, &buffers->chance,
+                        &buffers->spare};
     bc_index **lists[] = {&buffers->everyone,     &buffers->available, &buffers->survivors,
                           &buffers->pending_arms, &buffers->pending,   &buffers->ties,
                           &buffers->kept,         &buffers->order,     &buffers->candidates};

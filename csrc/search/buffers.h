@@ -14,8 +14,9 @@ typedef struct {
     /* Padded numbers, by position in a view. */
     double *square; /* a row's squared length, in the latest view of shared rows */
     double *score;
-    double *noise; /* drawn for each arm */
-    double *spare; /* any function may overwrite it */
+    double *noise;  /* drawn for each arm */
+    double *chance; /* of being chosen */
+    double *spare;  /* any function may overwrite it */
     struct {
         double *mean, *width, *intercept_part;
         bool *exact;

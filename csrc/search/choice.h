@@ -13,16 +13,22 @@ typedef struct {
     void *listener;
 } bc_trace;
 
+typedef struct bc_slots bc_slots;
+
 /* What is asked of a rule, and its answer. */
 typedef struct {
-    bc_random *random;
+    bc_round *round;
     size_t k;              /* places to be ranked; 1 for a plain choice */
     const bc_trace *trace; /* or NULL */
 
-    double *chances; /* by arm, to be added to; NULL to select */
-    size_t n_draws;  /* for chances that can only be estimated */
+    double *chances; /* by position in round->offered, to be added to; NULL to select */
     bc_index arm;    /* selected */
-    bool explored;   /* whether the rule had no say in that */
+
+    /* A rule that draws its scores estimates chances from n_draws of them, and for k > 1 it fills
+     * in all the slots' itself. */
+    size_t n_draws;
+    const bc_slots *slots;
+    bool filled_slots;
 } bc_outcome;
 
 /* One branch of a decision. */
@@ -45,8 +51,8 @@ static inline bc_coin bc_toss(bc_choice choice, double chance_of_heads) {
         return (bc_coin){{outcome, choice.mass * chance_of_heads},
                          {outcome, choice.mass * (1 - chance_of_heads)}};
     bc_choice dead = {outcome, 0};
-    return bc_draw_uniform(outcome->random) < chance_of_heads ? (bc_coin){choice, dead}
-                                                              : (bc_coin){dead, choice};
+    return bc_draw_uniform(&outcome->round->random) < chance_of_heads ? (bc_coin){choice, dead}
+                                                                      : (bc_coin){dead, choice};
 }
 
 /* Cases first to last - 1 are to be run, with `each`. */
@@ -60,20 +66,20 @@ static inline bc_cases bc_pick(bc_choice choice, size_t count) {
     assert(bc_is_live(choice) && count > 0);
     if (choice.outcome->chances)
         return (bc_cases){0, count, {choice.outcome, choice.mass / (double)count}};
-    size_t drawn = count > 1 ? bc_draw_below(choice.outcome->random, count) : 0;
+    size_t drawn = count > 1 ? bc_draw_below(&choice.outcome->round->random, count) : 0;
     return (bc_cases){drawn, drawn + 1, choice};
 }
 
 /* One of the ties, uniformly or else the first, as the user has asked. */
 static inline bc_cases bc_pick_tie(bc_choice choice, bc_ties ties) {
-    return bc_pick(choice, bc_drawable(choice.outcome->random, ties).count);
+    return bc_pick(choice, bc_drawable(&choice.outcome->round->random, ties).count);
 }
 
 /* Every branch ends in one of the next three. */
 
 static inline void bc_play(bc_choice choice, bc_index arm) {
     if (choice.outcome->chances)
-        choice.outcome->chances[arm] += choice.mass;
+        choice.outcome->chances[bc_position_of(choice.outcome->round, arm)] += choice.mass;
     else if (bc_is_live(choice))
         choice.outcome->arm = arm;
 }

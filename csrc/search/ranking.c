@@ -70,16 +70,29 @@ static void rank_by_passes(const bc_view *view, size_t k, bc_index *order) {
     }
 }
 
-static void rank_by_heap(const bc_view *view, size_t k, bc_index *order) {
+size_t bc_sort_contenders(const bc_view *view, size_t k) {
     const double *score = view->round->buffers.score;
-    bc_count(&bc_counts.heap_rankings, 1);
+    bc_index *order = view->round->buffers.order;
     bc_largest(score, view->count, k, order);
-    size_t n_contenders = bc_view_reaching(view, bc_tie_floor(score[order[0]]), order);
-    sort_best_first(score, order, n_contenders);
+    size_t count = bc_view_reaching(view, bc_tie_floor(score[order[0]]), order);
+    sort_best_first(score, order, count);
+    return count;
+}
 
+size_t bc_end_of_ties(const bc_view *view, size_t start, size_t count) {
+    const double *score = view->round->buffers.score;
+    const bc_index *order = view->round->buffers.order;
+    double floor = bc_tie_floor(score[order[start]]);
+    size_t end = start + 1;
+    while (end < count && score[order[end]] >= floor) end++;
+    return end;
+}
+
+static void rank_by_heap(const bc_view *view, size_t k, bc_index *order) {
+    bc_count(&bc_counts.heap_rankings, 1);
+    size_t n_contenders = bc_sort_contenders(view, k);
     for (size_t start = 0, end; start < k; start = end) {
-        double floor = bc_tie_floor(score[order[start]]);
-        for (end = start + 1; end < n_contenders && score[order[end]] >= floor;) end++;
+        end = bc_end_of_ties(view, start, n_contenders);
         sort_best_first(NULL, order + start, end - start);
         shuffle(&view->round->random, order + start, end - start, bc_min(end, k) - start);
     }

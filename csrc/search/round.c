@@ -32,12 +32,22 @@ static void apply_mask(bc_round *round, const uint8_t *mask) {
     round->n_offered = count;
 }
 
-bc_status bc_round_start(bc_round *round, const double *x, size_t n_arms, const uint8_t *mask) {
-    assert(0 < n_arms && n_arms <= round->buffers.capacity);
+bc_status bc_round_start(bc_round *round, const double *x, bc_offer offer) {
+    assert(bc_offer_size(offer) <= round->buffers.capacity && !(offer.mask && offer.listed));
     round->x = x;
-    round->n_arms = round->n_offered = n_arms;
-    round->offered = round->buffers.everyone;
-    if (!round->layout->start(round, mask)) return BC_BAD_FEATURES;
-    if (mask) apply_mask(round, mask);
+    round->n_arms = offer.n_arms;
+    round->n_offered = bc_offer_size(offer);
+    round->offered = offer.listed ? offer.listed : round->buffers.everyone;
+    if (!round->layout->start(round, offer.mask)) return BC_BAD_FEATURES;
+    if (offer.mask) apply_mask(round, offer.mask);
     return round->n_offered ? BC_OK : BC_NO_ARM_AVAILABLE;
+}
+
+size_t bc_position_of(const bc_round *round, bc_index arm) {
+    if (round->offered == round->buffers.everyone) return (size_t)arm;
+    size_t position = 0;
+    for (size_t left = round->n_offered; left > 1; left -= left / 2)
+        if (round->offered[position + left / 2] <= arm) position += left / 2;
+    assert(round->offered[position] == arm);
+    return position;
 }

@@ -31,6 +31,20 @@ typedef struct {
     const double *fits;   /* for each of bc_ridge_coef_rows, all arms', padded to BC_MAX_LANES */
 } bc_precomputed;
 
+/* The arms that a round may play: all n_arms, those that a mask leaves, or those that are listed.
+ * A listed round costs nothing for the others, whose rows are not checked. */
+typedef struct {
+    size_t n_arms;
+    const uint8_t *mask;    /* or NULL. It has a byte for each arm */
+    const bc_index *listed; /* or NULL. They are ascending */
+    size_t n_listed;
+} bc_offer;
+
+/* The room that a round needs. */
+static inline size_t bc_offer_size(bc_offer offer) {
+    return offer.listed ? offer.n_listed : offer.n_arms;
+}
+
 struct bc_round {
     const bc_layout *layout;
     const double *x;
@@ -61,8 +75,10 @@ bc_status bc_round_reserve(bc_round *round, size_t n_arms, const bc_layout *layo
                            const bc_shape *shape, size_t n_views);
 void bc_round_free(bc_round *round);
 
-/* `mask` is NULL or has a byte for each arm. Rows that the first view has to read anyway are left
- * for it to check. */
-bc_status bc_round_start(bc_round *round, const double *x, size_t n_arms, const uint8_t *mask);
+/* Rows that the first view has to read anyway are left for it to check. */
+bc_status bc_round_start(bc_round *round, const double *x, bc_offer offer);
+
+/* Where an arm is in round->offered. */
+size_t bc_position_of(const bc_round *round, bc_index arm);
 
 #endif

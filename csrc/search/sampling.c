@@ -1,6 +1,8 @@
 #include "search/sampling.h"
 
 #include "search/layout.h"
+#include "search/ranking.h"
+#include "search/slates.h"
 
 /* A normal draw lies this many deviations from its mean about once in a billion. */
 #define OUT_OF_REACH 6
@@ -30,24 +32,40 @@ double bc_view_draw_scores(bc_view *view, bc_bonus bonus, size_t k) {
     return scores_of_draw(view, drawn, k);
 }
 
-/* Leaves the widths exact. */
-static void drop_hopeless(bc_view *view, bc_bonus bonus) {
+/* Keeps the arms that could be among the best k, and leaves their widths exact. */
+static void drop_hopeless(bc_view *view, bc_bonus bonus, size_t k) {
     bc_bonus reach = view->round->layout->spread_of_draws(view, bonus);
-    double sure = -INFINITY;
+    bc_index *hopeful = view->round->buffers.kept;
+    double *least = view->round->buffers.score;
     reach.linear *= OUT_OF_REACH;
     bc_view_exact_widths(view);
     for (size_t i = 0; i < view->count; i++)
-        sure = fmax(sure, view->mean[i] - reach.linear * view->width[i]);
-    bc_view_scores(view, reach, 1);
-    bc_index *hopeful = view->round->buffers.kept;
-    bc_view_keep(view, NULL, hopeful, bc_view_reaching(view, bc_tie_floor(sure), hopeful));
+        least[i] = view->mean[i] - reach.linear * view->width[i];
+    bc_largest(least, view->count, k, hopeful);
+    double sure = least[*hopeful];
+    bc_view_scores(view, reach, k);
+    size_t count = bc_view_reaching(view, bc_tie_floor(sure), hopeful);
+    if (count >= k) bc_view_keep(view, NULL, hopeful, count); /* there are fewer only with NaNs */
+}
+
+static void estimate_slots(bc_choice choice, bc_view *view, bc_bonus bonus) {
+    bc_outcome *outcome = choice.outcome;
+    double mass = choice.mass / (double)outcome->n_draws;
+    drop_hopeless(view, bonus, outcome->k);
+    for (size_t i = 0; i < outcome->n_draws; i++) {
+        scores_of_draw(view, view->round->layout->draw(view, bonus), outcome->k);
+        const bc_index *order = bc_rank(view, outcome->k);
+        for (size_t slot = 0; slot < outcome->k; slot++)
+            bc_add_chance(outcome->slots, view->round, slot, view->arms[order[slot]], mass);
+    }
+    outcome->filled_slots = true;
 }
 
 static void estimate_chances(bc_choice choice, bc_view *view, bc_bonus bonus) {
     const bc_layout *layout = view->round->layout;
     size_t n_draws = choice.outcome->n_draws;
     bc_choice each = {choice.outcome, choice.mass / (double)n_draws};
-    drop_hopeless(view, bonus);
+    drop_hopeless(view, bonus, 1);
     if (view->count == 1) {
         bc_play(choice, *view->arms);
         return;
@@ -61,7 +79,7 @@ static void estimate_chances(bc_choice choice, bc_view *view, bc_bonus bonus) {
 
 void bc_play_drawn(bc_choice choice, bc_view *view, bc_bonus bonus) {
     if (choice.outcome->chances) {
-        estimate_chances(choice, view, bonus);
+        (choice.outcome->k == 1 ? estimate_chances : estimate_slots)(choice, view, bonus);
         return;
     }
     double best = bc_view_draw_scores(view, bonus, choice.outcome->k);

@@ -1,6 +1,7 @@
 """Linear contextual bandits on a C core."""
 
 from banditcore import inputs, serving
+from banditcore._inputs.masks import Candidates
 from banditcore._runtime import (
     available_backends,
     backend,
@@ -15,7 +16,7 @@ from banditcore.policies.lints import LinTS
 from banditcore.policies.linucb import LinUCB
 from banditcore.policies.options import Options
 from banditcore.policies.persistence import load
-from banditcore.policies.scoring import Estimate, ScoringPolicy
+from banditcore.policies.scoring import Estimate, ScoringPolicy, Slate
 from banditcore.policies.squarecb import SquareCB
 from banditcore.policies.staged import Stage, StagedPolicy
 from banditcore.policies.summary import ArmSummary, FieldSummary, Summary
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "ArmSummary",
+    "Candidates",
     "Decision",
     "Estimate",
     "FieldSummary",
@@ -36,6 +38,7 @@ __all__ = [
     "Options",
     "Policy",
     "ScoringPolicy",
+    "Slate",
     "SquareCB",
     "Stage",
     "StagedPolicy",

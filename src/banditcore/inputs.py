@@ -124,7 +124,8 @@ def read_masks(
     shared = len(batches.shape_of(X)) == 3
     labelled_rows = shared and any(index is not None for index in masks.arm_indexes(X))
     names = None if labelled_rows else tuple(arms)
-    mask = masks.as_mask(available, n_rounds, len(arms), names, position_of, X)
+    offers = masks.read_offers(available, n_rounds, X)
+    mask = masks.as_mask(offers, n_rounds, len(arms), names, position_of, X)
     return np.broadcast_to(mask, (n_rounds, len(arms)))
 
 

@@ -69,3 +69,10 @@ def test_it_is_a_share(share):
     policy = build("LinUCB", 1)
     with unchanged(policy), pytest.raises((TypeError, ValueError), match="explore"):
         policy.explore = share
+
+
+def test_it_outlasts_new_columns():
+    policy = banditcore.LinUCB(arms=2, explore=1)
+    for i in range(20):
+        policy.update({f"field {i}": 1.0}, 1.0, 0)
+    assert_allclose(policy.probabilities({"field 0": 1.0}), 0.5)

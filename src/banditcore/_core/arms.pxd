@@ -1,5 +1,6 @@
 cimport cython
 cimport numpy as cnp
+from cpython cimport array
 
 from banditcore._core.c_api cimport bc_engine
 
@@ -7,22 +8,24 @@ from banditcore._core.c_api cimport bc_engine
 cdef class Arms:
     cdef bc_engine* core  # whose owner owns this too
     cdef list labels  # by block, with None at each gap
-    cdef list serials  # by block
     cdef dict serial_of
-    cdef Py_ssize_t n_added
+    cdef array.array block_by_serial  # BC_SKIP for a removed arm
+    cdef Py_ssize_t n_objects  # labels that an int64 cannot hold
     cdef bint numbered  # each label is its block
-    cdef object cached_tuple, cached_array
+    cdef object cached_tuple
 
     cdef append_label(self, label)
     cdef add(self, label)
-    cdef remove(self, Py_ssize_t block)
+    cdef remove(self, list labels)
     cdef close_gaps(self)
+    cdef renumber(self)
     cdef drop_extra_labels(self)
 
     cdef Py_ssize_t find(self, label) except -2
     cdef Py_ssize_t block_of(self, label, str name) except -1
     cdef cnp.ndarray blocks_of(self, column, Py_ssize_t first_row, bint skip_unknown)
-    cdef cnp.ndarray blocks_of_numbers(self, cnp.ndarray column)
+    cdef cnp.ndarray blocks_of_candidates(self, candidates)
+    cdef cnp.ndarray blocks_of_numbers(self, column)
     cdef cnp.ndarray blocks(self)
     cdef tuple as_tuple(self)
     cdef labels_of(self, cnp.ndarray blocks)

@@ -134,12 +134,22 @@ cdef extern from "engine/engine.h" nogil:
         bc_ridge* model
 
     ctypedef enum bc_question:
-        BC_SELECT
-        BC_RANK
+        BC_SLATES
         BC_MEANS
         BC_ESTIMATES
         BC_SCORES
         BC_CHANCES
+
+    ctypedef enum bc_luck:
+        BC_CERTAIN
+        BC_DRAWN
+        BC_EXPLORED
+
+    ctypedef struct bc_offer:
+        size_t n_arms
+        const uint8_t* mask
+        const bc_index* listed
+        size_t n_listed
 
     ctypedef struct bc_sparse:
         const int64_t* starts
@@ -150,13 +160,14 @@ cdef extern from "engine/engine.h" nogil:
 
     ctypedef struct bc_batch:
         bc_question question
-        size_t n_rounds, n_arms, k, n_draws
+        size_t n_rounds, k, n_draws
         const double* x
         const bc_sparse* sparse
-        const uint8_t* masks
+        bc_offer offer
         size_t mask_stride
+        const int64_t* starts
         int64_t* arms
-        uint8_t* explored
+        bc_luck* luck
         double* values
         double* widths
 
@@ -193,7 +204,7 @@ cdef extern from "engine/engine.h" nogil:
     bc_status bc_engine_select(bc_engine* engine, const double* x, size_t n_arms,
                                const uint8_t* mask, bc_index* arm)
     bc_status bc_engine_explain(bc_engine* engine, const double* x, const bc_sparse* sparse,
-                                size_t n_arms, const uint8_t* mask, const bc_trace* trace)
+                                bc_offer offer, const bc_trace* trace)
     bc_status bc_engine_draw_coef(bc_engine* engine, double* coef)
     bc_status bc_engine_answer(bc_engine* engine, const bc_batch* batch, size_t* bad_round)
 

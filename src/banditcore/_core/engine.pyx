@@ -2,7 +2,7 @@
 
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from banditcore._core cimport c_api as c
@@ -15,14 +15,18 @@ from banditcore._core.lock cimport wait_for
 from banditcore._core.rounds cimport (
     MANY_ROUNDS, ONE_OR_MANY, ONE_ROUND, Rounds, Span, is_one_round, open_rounds,
 )
+from banditcore._core.stream cimport Stream
 
 import numpy as np
 
+from banditcore._inputs import masks
 from banditcore._inputs.labels import pad_with_none
 
 cnp.import_array()
 
-ctypedef object (*Asker)(Engine engine, Rounds rounds, Py_ssize_t argument)
+ctypedef object (*Asker)(Engine engine, Rounds rounds, argument)
+
+cdef object Candidates = masks.Candidates
 
 
 cdef class Engine(Learner):
@@ -31,7 +35,7 @@ cdef class Engine(Learner):
         cdef c.bc_index arm = -1
         check_built(self)
         if self.records is not None:
-            if self.labelled is not None:
+            if self.labelled is not None and (available is None or cnp.PyArray_Check(available)):
                 self.lock.acquire()
                 try:
                     arm = select_at_once(self, self.records.read_record(X, "X"), available)
@@ -57,20 +61,20 @@ cdef class Engine(Learner):
     def _rank_many(self, X, Py_ssize_t k, available):
         return self.ask(rank, X, available, MANY_ROUNDS, k)
 
-    def _means(self, X):
-        return self.ask(values, X, None, ONE_OR_MANY, c.BC_MEANS)
+    def _means(self, X, candidates):
+        return self.ask(values, X, as_candidates(candidates), ONE_OR_MANY, c.BC_MEANS)
 
-    def _scores(self, X):
-        return self.ask(values, X, None, ONE_OR_MANY, c.BC_SCORES)
+    def _scores(self, X, candidates):
+        return self.ask(values, X, as_candidates(candidates), ONE_OR_MANY, c.BC_SCORES)
 
-    def _estimate(self, X):
-        return self.ask(estimate, X, None, ONE_OR_MANY)
+    def _estimate(self, X, candidates):
+        return self.ask(estimate, X, as_candidates(candidates), ONE_OR_MANY)
 
-    def _probabilities(self, X, available, Py_ssize_t draws):
-        return self.ask(chances, X, available, ONE_ROUND, draws)
+    def _probabilities(self, X, available, Py_ssize_t k, Py_ssize_t draws):
+        return self.ask(chances, X, available, ONE_ROUND, (k, draws))
 
-    def _decide(self, X, available, Py_ssize_t draws):
-        return self.ask(decide, X, available, ONE_ROUND, draws)
+    def _decide(self, X, available, k, Py_ssize_t draws):
+        return self.ask(decide, X, available, ONE_ROUND, (k, draws))
 
     def _explain(self, X, available):
         return self.ask(explain, X, available, ONE_ROUND)
@@ -89,12 +93,13 @@ cdef class Engine(Learner):
     cdef inline labels_of(self, cnp.ndarray arms):
         return arms if self.labelled is None else self.labelled.labels_of(arms)
 
-    cdef ask(self, Asker asker, X, available, Span span, Py_ssize_t argument=1):
+    cdef ask(self, Asker asker, X, available, Span span, argument=None):
         cdef bint done = False
         check_built(self)
         self.lock.acquire()
         try:
-            self.close_gaps()
+            if asker == chances and type(available) is not Candidates:  # a value for each arm
+                self.close_gaps()
             rounds = open_rounds(self, X, available, span)
             if rounds.count > 1:  # one round can only fail before it draws
                 self.stream.mark()
@@ -107,16 +112,17 @@ cdef class Engine(Learner):
 
     cdef int answer(self, Rounds rounds, c.bc_batch whole) except -1:
         """Fills the outputs of `whole`, a slice of the rounds at a time."""
-        cdef double cost = c.bc_round_cost(&self.core, rounds.n_arms) * whole.n_draws
+        cdef double cost = c.bc_round_cost(&self.core, max(rounds.size(), 1)) * whole.n_draws
         cdef Py_ssize_t first = 0, count, length = min(slice_length(cost), rounds.most_at_once())
         cdef c.bc_batch part = whole
         cdef c.bc_status status
         cdef size_t bad = 0
-        part.n_arms, part.mask_stride = rounds.n_arms, rounds.mask_stride()
+        part.mask_stride = rounds.offers.mask_stride()
         part.sparse = rounds.sparse_round()
         while first < rounds.count:
             part.n_rounds = count = min(length, rounds.count - first)
-            part.x, part.masks = rounds.read(first, count), rounds.masks_from(first)
+            part.x = rounds.read(first, count)
+            part.offer, part.starts = rounds.offers.from_round(first), rounds.offers.starts_from(first)
             if whole.arms:
                 part.arms = whole.arms + first * whole.k
             if whole.values:
@@ -151,6 +157,10 @@ cdef inline c.bc_index select_at_once(Engine engine, X, available) noexcept:
     return -1
 
 
+cdef inline as_candidates(labels):
+    return labels if labels is None or type(labels) is Candidates else Candidates(labels)
+
+
 cdef c.bc_batch batch_for(c.bc_question question, arms=None, values=None,
                           widths=None) noexcept:
     cdef c.bc_batch batch
@@ -165,63 +175,69 @@ cdef c.bc_batch batch_for(c.bc_question question, arms=None, values=None,
     return batch
 
 
-cdef Py_ssize_t chosen_index(Engine engine, Rounds rounds, uint8_t* explored=NULL) except -1:
+cdef choose(Engine engine, Rounds rounds, _):
     cdef int64_t arm = 0
-    batch = batch_for(c.BC_SELECT)
-    batch.arms, batch.explored = &arm, explored
+    batch = batch_for(c.BC_SLATES)
+    batch.arms = &arm
     engine.answer(rounds, batch)
-    return arm
+    return engine.label(arm)
 
 
-cdef choose(Engine engine, Rounds rounds, Py_ssize_t _):
-    return engine.label(chosen_index(engine, rounds))
-
-
-cdef choose_each(Engine engine, Rounds rounds, Py_ssize_t _):
+cdef choose_each(Engine engine, Rounds rounds, _):
     arms = rounds.new_answers(-1, cnp.NPY_INT64)
-    engine.answer(rounds, batch_for(c.BC_SELECT, arms))
+    engine.answer(rounds, batch_for(c.BC_SLATES, arms))
     return engine.labels_of(arms)
 
 
-cdef rank(Engine engine, Rounds rounds, Py_ssize_t k):
-    k = min(k, rounds.n_arms)
+cdef cnp.ndarray draw_slates(Engine engine, Rounds rounds, Py_ssize_t k, c.bc_luck* luck=NULL):
+    k = min(k, rounds.offers.count() if rounds.single else rounds.size())
     arms = rounds.new_answers(k, cnp.NPY_INT64)
-    batch = batch_for(c.BC_RANK, arms)
-    batch.k = k
+    batch = batch_for(c.BC_SLATES, arms)
+    batch.k, batch.luck = k, luck
     engine.answer(rounds, batch)
-    if rounds.mask is None:
+    return arms
+
+
+cdef rank(Engine engine, Rounds rounds, k):
+    arms = draw_slates(engine, rounds, k)
+    if rounds.single or (rounds.offers.mask is None and rounds.offers.starts is None):
         return engine.labels_of(arms)
-    if rounds.single:
-        return engine.labels_of(arms[arms >= 0])
-    return pad_with_none(engine.labels_of(arms), arms >= 0)
+    filled = arms >= 0
+    return pad_with_none(engine.labels_of(np.where(filled, arms, arms[:, :1])), filled)
 
 
-cdef values(Engine engine, Rounds rounds, Py_ssize_t question):
-    answers = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
-    engine.answer(rounds, batch_for(<c.bc_question>question, None, answers))
-    return answers
+cdef new_values(Rounds rounds):
+    if rounds.offers.listed is not None and not rounds.single:
+        raise ValueError("candidates are for one round, but X is a batch")
+    return rounds.new_answers(rounds.size(), cnp.NPY_DOUBLE)
 
 
-cdef estimate(Engine engine, Rounds rounds, Py_ssize_t _):
-    mean = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
-    width = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
+cdef values(Engine engine, Rounds rounds, question):
+    answers = new_values(rounds)
+    engine.answer(rounds, batch_for(question, None, answers))
+    return rounds.by_arm(answers)
+
+
+cdef estimate(Engine engine, Rounds rounds, _):
+    mean, width = new_values(rounds), new_values(rounds)
     engine.answer(rounds, batch_for(c.BC_ESTIMATES, None, mean, width))
-    return mean, width
+    return rounds.by_arm(mean), rounds.by_arm(width)
 
 
-cdef chances(Engine engine, Rounds rounds, Py_ssize_t draws):
-    """Exact if draws is 0. Otherwise estimated, from draws that are this round's own."""
-    chance = rounds.new_answers(rounds.n_arms, cnp.NPY_DOUBLE)
-    memset(doubles(chance), 0, rounds.n_arms * sizeof(double))
-    batch = batch_for(c.BC_CHANCES, None, chance)
+cdef slot_chances(Engine engine, Rounds rounds, table, slate, Py_ssize_t draws, Stream source):
+    """Adds to a table with a row for each slot: of every arm on offer, or of the slate's own.
+
+    They are exact if `draws` is 0, and otherwise estimated from so many draws from `source`.
+    """
+    batch = batch_for(c.BC_CHANCES, slate, table)
+    batch.k = len(table)
     if draws == 0:
         engine.answer(rounds, batch)
-        return chance
+        return table
 
-    cdef Py_ssize_t length = slice_length(c.bc_round_cost(&engine.core, rounds.n_arms + 8))
+    cdef Py_ssize_t length = slice_length(c.bc_round_cost(&engine.core, rounds.size() + 8))
     length = max(length, 64, engine.d)  # each slice starts by taking every width
-    branch = engine.stream.branch(rounds.contents())
-    engine.core.random.generator = branch.generator()
+    engine.core.random.generator = source.generator()
     try:
         for first in range(0, draws, length):
             batch.n_draws = min(length, draws - first)
@@ -229,22 +245,47 @@ cdef chances(Engine engine, Rounds rounds, Py_ssize_t draws):
             PyErr_CheckSignals()
     finally:
         engine.core.random.generator = engine.stream.generator()
-    return chance / draws
+    return table / draws
 
 
-cdef decide(Engine engine, Rounds rounds, Py_ssize_t draws):
-    chance = chances(engine, rounds, draws)
-    cdef uint8_t explored = False
-    cdef Py_ssize_t arm = chosen_index(engine, rounds, &explored)
-    cdef double probability = doubles(chance)[arm]
-    if draws and not explored:  # the real draw counts too, so an estimate is never 0
-        n_offered = rounds.n_arms if rounds.mask is None else np.count_nonzero(rounds.mask)
-        most = 1 - engine.core.explore + engine.core.explore / n_offered
-        probability = min(most, (probability * draws + most) / (draws + 1))
+cdef inline Stream own_draws(Engine engine, Rounds rounds, Py_ssize_t draws):
+    """A stream for this round's estimates, which leaves the policy's alone."""
+    return engine.stream.branch(rounds.contents()) if draws else None
+
+
+cdef chances(Engine engine, Rounds rounds, request):
+    k, draws = request
+    count = rounds.offers.count()
+    table = np.zeros((min(k, count), count))
+    table = slot_chances(engine, rounds, table, None, draws, own_draws(engine, rounds, draws))
+    return rounds.by_arm(table)
+
+
+cdef decide(Engine engine, Rounds rounds, request):
+    """The arm and its chance or, unless k is None, those of each of k slots."""
+    k, draws = request
+    cdef c.bc_luck luck = c.BC_DRAWN
+    source = own_draws(engine, rounds, draws)
+    if draws:  # an estimate can be interrupted
+        engine.stream.mark()
+    slate = draw_slates(engine, rounds, 1 if k is None else k, &luck)
+    cdef Py_ssize_t slot, count = rounds.offers.count()
+    cdef double most = 1 - engine.core.explore + engine.core.explore / count
+    chance = new_array(-1, len(slate), cnp.NPY_DOUBLE)
+    for slot in range(len(slate)):
+        doubles(chance)[slot] = most if luck == c.BC_CERTAIN else 0
+    if luck != c.BC_CERTAIN:
+        chance = slot_chances(engine, rounds, chance, slate, draws, source)
+    if draws and luck == c.BC_DRAWN:  # the real draw counts too, so an estimate is never 0
+        chance = (chance * draws + most) / (draws + 1)
         # Nor is it 1, which would tell a log that the other arms had no chance.
-        if n_offered > 1 and c.bc_engine_alpha(&engine.core) != 0:
-            probability = min(probability, (draws + 0.5) / (draws + 1))
-    return engine.label(arm), probability
+        if count > 1 and c.bc_engine_alpha(&engine.core) != 0:
+            most = min(most, (draws + 0.5) / (draws + 1))
+    for slot in range(len(slate)):  # a sum can round up
+        doubles(chance)[slot] = min(most, doubles(chance)[slot])
+    if k is None:
+        return engine.label((<int64_t*>cnp.PyArray_DATA(slate))[0]), doubles(chance)[0]
+    return engine.labels_of(slate), chance
 
 
 cdef copy_of(const void* data, cnp.npy_intp length, int dtype):
@@ -266,15 +307,15 @@ cdef void note_step(void* steps, size_t stage, const c.bc_view* view,
     (<list>steps).append(entry)
 
 
-cdef explain(Engine engine, Rounds rounds, Py_ssize_t _):
+cdef explain(Engine engine, Rounds rounds, _):
     steps = []
     cdef c.bc_trace trace = bc_trace(note_step, <void*>steps)
     cdef const double* x = rounds.read(0, 1)
     cdef const c.bc_sparse* sparse = rounds.sparse_round()
-    cdef const uint8_t* mask = rounds.masks_from(0)
+    cdef c.bc_offer offer = rounds.offers.from_round(0)
     cdef c.bc_status status
     with nogil:
-        status = c.bc_engine_explain(&engine.core, x, sparse, rounds.n_arms, mask, &trace)
+        status = c.bc_engine_explain(&engine.core, x, sparse, offer, &trace)
     rounds.check(status, 0)
     for entry in steps:
         if isinstance(entry, BaseException):

@@ -108,22 +108,30 @@ cdef class Handle:
             return self.records.finish(keep_changes)
         return self.reader.finish(keep_changes and self.core.policy.stats.updates > 0)
 
-    def _add_arm(self, label):
-        label = labels.as_label(label, "label")
-        with self._lock:
-            if self.own_arms().find(label) != c.BC_SKIP:
-                raise ValueError(f"label {label!r} is already an arm")
-            if self.records is not None:
-                check_size(len(self.labelled.serial_of) + 1, self.records.encoder.max_features + 1)
-            self.labelled.add(label)
-
-    def _remove_arm(self, label):
+    def _add_arms(self, list given, str name):
+        cdef bint done = False
+        given = [labels.as_label(label, name) for label in given]
         with self._lock:
             arms = self.own_arms()
-            block = arms.block_of(label, "label")
+            if self.records is not None:
+                check_size(len(arms.serial_of) + len(given), self.records.encoder.max_features + 1)
+            self.begin()
+            try:
+                for label in given:
+                    if arms.find(label) != c.BC_SKIP:
+                        raise ValueError(f"label {label!r} is already an arm")
+                    arms.add(label)
+                done = True
+            finally:
+                self.finish(done)
+
+    def _remove_arms(self, list given, str name):
+        with self._lock:
+            arms = self.own_arms()
+            gone = {arms.labels[arms.block_of(label, name)]: None for label in given}
             kept = None if self.records is None else self.records.kept
-            lessons = None if kept is None else kept.without_arm(arms.labels[block])
-            arms.remove(block)
+            lessons = None if kept is None else kept.without_arms(gone)
+            arms.remove(list(gone))
             if kept is not None:
                 kept.lessons = lessons
 

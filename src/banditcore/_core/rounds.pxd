@@ -1,10 +1,10 @@
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport uint8_t
 
 from banditcore._core.arrays cimport extent, is_one_row, ndim
 from banditcore._core.c_api cimport bc_sparse, bc_status
 from banditcore._core.handle cimport Handle
+from banditcore._core.offers cimport Offers
 from banditcore._core.rows cimport Rows
 from banditcore._core.sparse cimport SparseRounds
 
@@ -22,14 +22,15 @@ cdef class Rounds:
     cdef SparseRounds sparse
     cdef bint per_arm, single
     cdef Py_ssize_t count, n_arms
-    cdef object mask  # None, or Booleans of shape (n_arms,) or (count, n_arms)
+    cdef object available  # as it was given
+    cdef Offers offers
 
     cdef const double* read(self, Py_ssize_t first, Py_ssize_t count) except NULL
     cdef const bc_sparse* sparse_round(self) noexcept
     cdef Py_ssize_t most_at_once(self) noexcept
     cdef contents(self)
-    cdef size_t mask_stride(self) noexcept
-    cdef const uint8_t* masks_from(self, Py_ssize_t first) noexcept
+    cdef Py_ssize_t size(self) noexcept
+    cdef by_arm(self, values)
     cdef cnp.ndarray new_answers(self, Py_ssize_t length, int dtype)
     cdef int check(self, bc_status status, Py_ssize_t index) except -1
 

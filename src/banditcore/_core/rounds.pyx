@@ -1,23 +1,20 @@
-"""The rounds that a policy is asked about: their features and masks."""
+"""The rounds that a policy is asked about: their features and offers."""
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport uint8_t
 
 from banditcore._core cimport c_api as c
-from banditcore._core.arms cimport Arms
-from banditcore._core.arrays cimport bytes_of, doubles, extent, is_mask, ndim, new_array
+from banditcore._core.arrays cimport doubles, extent, ndim, new_array
 from banditcore._core.c_api cimport check_memory
 from banditcore._core.costs cimport CHUNK
 from banditcore._core.handle cimport Handle
+from banditcore._core.offers cimport Offers
 from banditcore._core.reader cimport Reader
 from banditcore._core.rows cimport open_rows
 from banditcore._core.sparse cimport SparseRounds
 
-from functools import partial
-
 from banditcore import _checks
-from banditcore._inputs import batches, faults, masks
+from banditcore._inputs import batches, faults
 
 cnp.import_array()
 
@@ -25,7 +22,7 @@ cdef Py_ssize_t MAX_ARMS = _checks.MAX_ARMS
 
 
 cdef Rounds open_rounds(Handle handle, X, available, Span span):
-    """The caller holds the lock, and has closed the gaps."""
+    """The caller holds the lock. Unless the arms on offer are listed, it closes the gaps."""
     cdef Rounds rounds = Rounds.__new__(Rounds)
     rounds.per_arm = handle.labelled is not None
     # Other readers make their own features of X.
@@ -37,17 +34,15 @@ cdef Rounds open_rounds(Handle handle, X, available, Span span):
         open_sparse(rounds, handle, stacked, span)
 
     if rounds.per_arm:
-        rounds.n_arms = len(handle.labelled.labels)
+        rounds.n_arms = len(handle.labelled.serial_of)
     if rounds.count and not 0 < rounds.n_arms <= MAX_ARMS:
         raise faults.wrong_arm_count(rounds.n_arms, rounds.per_arm, MAX_ARMS)
-    if available is None or is_mask(available, rounds.n_arms):
-        rounds.mask = available
-    elif rounds.count:
-        rounds.mask = masks.as_mask(
-            available, None if rounds.single else rounds.count, rounds.n_arms,
-            None if handle.labelled is None else handle.labelled.as_tuple(),
-            partial(block_of_label, handle.labelled), X,
-        )
+    rounds.available, rounds.offers = available, Offers.__new__(Offers)
+    rounds.offers.arms, rounds.offers.n_arms = handle.labelled, rounds.n_arms
+    if available is not None and rounds.count:
+        rounds.offers.read(available, None if rounds.single else rounds.count, X)
+    if rounds.offers.listed is None:
+        handle.close_gaps()
     return rounds
 
 
@@ -104,11 +99,12 @@ cdef class Rounds:
             return self.sparse.contents()
         return self.rows.array + 0.0  # in which -0.0 is 0.0
 
-    cdef size_t mask_stride(self) noexcept:
-        return self.n_arms if self.mask is not None and ndim(self.mask) == 2 else 0
+    cdef Py_ssize_t size(self) noexcept:
+        """The most arms that a round has to look at."""
+        return self.n_arms if self.offers.listed is None else self.offers.longest
 
-    cdef const uint8_t* masks_from(self, Py_ssize_t first) noexcept:
-        return NULL if self.mask is None else bytes_of(self.mask) + first * self.mask_stride()
+    cdef by_arm(self, values):
+        return self.offers.by_arm(values, self.available)
 
     cdef cnp.ndarray new_answers(self, Py_ssize_t length, int dtype):
         return new_array(-1 if self.single else self.count, length, dtype)
@@ -128,10 +124,6 @@ cdef class Rounds:
         if self.per_arm:
             x = x.reshape(-1)
         raise faults.bad_features(f"X{where}", x, c.BC_MAX_MAGNITUDE)
-
-
-def block_of_label(Arms arms not None, label):
-    return arms.block_of(label, "available")
 
 
 cdef str wanted_shapes(Handle handle, Span span):

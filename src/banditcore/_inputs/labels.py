@@ -1,6 +1,6 @@
 """Arm labels, which are plain strings or plain integers once they are read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -11,8 +11,6 @@ from banditcore._inputs.frames import columns_of, is_pandas, unwrap
 from banditcore._inputs.numbers import is_missing
 
 Label = str | int
-
-_INT64 = range(-(2**63), 2**63)
 
 
 def as_label(label: object, name: str) -> Label:
@@ -38,7 +36,7 @@ def as_existing_label(label: object, name: str) -> Label:
 
 
 def as_labels(arms: Iterable[Any]) -> list[Label]:
-    """The labels for a new policy."""
+    """The labels for a new policy, or of arms that are to be added or removed."""
     arms = unwrap(arms)
     # Iterating over a frame gives the names of its columns.
     if isinstance(arms, str | bytes) or not isinstance(arms, Iterable) or hasattr(arms, "columns"):
@@ -66,11 +64,6 @@ def as_list(column: Any) -> list[Any]:
     array = np.asanyarray(column).reshape(-1)
     # As Python floats, narrow ones would no longer show how many of their digits can be trusted.
     return list(array) if array.dtype.kind in "fmM" else list(array.tolist())
-
-
-def as_array(labels: Sequence[Label]) -> NDArray[Any]:
-    numeric = all(type(label) is int and label in _INT64 for label in labels)
-    return np.array(labels, dtype=np.int64 if numeric else object)
 
 
 def pad_with_none(ranks: NDArray[Any], filled: NDArray[np.bool_]) -> NDArray[Any]:

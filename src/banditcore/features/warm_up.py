@@ -1,5 +1,6 @@
 """The rows that a policy keeps until its layout is final."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -38,9 +39,9 @@ class WarmUp:
             if weight * factor
         ]
 
-    def without_arm(self, label: Label) -> list[Lesson]:
-        return [lesson for lesson in self.lessons if lesson[1] != label]
+    def without_arms(self, labels: Container[Label | None]) -> list[Lesson]:
+        return [lesson for lesson in self.lessons if lesson[1] not in labels]
 
     def with_arm_copied(self, source: Label, target: Label) -> list[Lesson]:
         copies = [(row, target, y, w) for row, arm, y, w in self.lessons if arm == source]
-        return sorted(self.without_arm(target) + copies, key=lambda lesson: lesson[0])
+        return sorted(self.without_arms({target}) + copies, key=lambda lesson: lesson[0])

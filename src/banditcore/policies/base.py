@@ -2,6 +2,7 @@
 
 import copy
 import json
+from collections.abc import Iterable
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from banditcore import _checks, _core, _runtime
 from banditcore._inputs import columns
-from banditcore._inputs.labels import Label
+from banditcore._inputs.labels import Label, as_labels
 from banditcore._inputs.numbers import Floats
 from banditcore._saving import archive, files
 from banditcore.policies import persistence
@@ -180,7 +181,7 @@ class Policy(_core.Engine):
         Xs : array_like
             Shape (rounds, arms, n_features) or, per arm, (rounds, n_features).
         available : optional
-            A mask or a set of labels for all rounds, or one for each.
+            A mask or a collection of labels for all rounds, or one for each.
 
         Returns
         -------
@@ -194,11 +195,15 @@ class Policy(_core.Engine):
 
         Both come from the same state of the policy, whatever other threads do.
         """
-        return Decision._make(self._decide(X, available, self._draws))
+        return Decision._make(self._decide(X, available, None, self._draws))
 
     def probabilities(self, X: Any, available: Any = None) -> Floats:
-        """Return the chance that `select` would choose each arm now. Later choices are the same."""
-        return self._probabilities(X, available, self._draws)
+        """Return the chance that `select` would choose each arm now. Later choices are the same.
+
+        With `Candidates`, there is a chance for each of those, in their order.
+        """
+        chances: Floats = self._probabilities(X, available, 1, self._draws)[0]
+        return chances
 
     @property
     def _draws(self) -> int:
@@ -231,11 +236,19 @@ class Policy(_core.Engine):
 
     def add_arm(self, label: Label) -> None:
         """Add an untrained arm, after the others."""
-        self._add_arm(label)
+        self._add_arms([label], "label")
+
+    def add_arms(self, labels: Iterable[Label]) -> None:
+        """Add untrained arms, in order: all of them or none."""
+        self._add_arms(as_labels(labels), "labels")
 
     def remove_arm(self, label: Label) -> None:
         """Drop an arm and its model. The others keep their order."""
-        self._remove_arm(label)
+        self._remove_arms([label], "label")
+
+    def remove_arms(self, labels: Iterable[Label]) -> None:
+        """Drop arms and their models: all of them or none."""
+        self._remove_arms(as_labels(labels), "labels")
 
     def copy_arm(self, source: Label, target: Label) -> None:
         """Replace the model of `target` with a copy of that of `source`, as for a warm start."""

@@ -3,7 +3,7 @@
 import copy
 import math
 import sys
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from scipy.linalg.blas import dtpsv
 from banditcore import _checks
 from banditcore._inputs.columns import MAX_FEATURES
 from banditcore._inputs.numbers import Floats
-from banditcore.policies.base import Policy
+from banditcore.policies.base import Decision, Policy
 
 
 class Estimate(NamedTuple):
@@ -20,6 +20,13 @@ class Estimate(NamedTuple):
 
     mean: Floats
     width: Floats
+
+
+class Slate(NamedTuple):
+    """Distinct arms, and the chance that each slot had of holding its arm."""
+
+    arms: NDArray[Any]
+    probabilities: Floats
 
 
 def _places(k: int) -> int:
@@ -31,13 +38,16 @@ class ScoringPolicy(Policy):
 
     __slots__ = ()
 
-    def estimate(self, X: Any) -> Estimate:
-        """Return each arm's mean and width, for one round or a batch."""
-        return Estimate._make(self._estimate(X))
+    def estimate(self, X: Any, candidates: Any = None) -> Estimate:
+        """Return each arm's mean and width, for one round or a batch.
 
-    def means(self, X: Any) -> Floats:
+        For one round, `candidates` lists the arms that are wanted, and the others cost nothing.
+        """
+        return Estimate._make(self._estimate(X, candidates))
+
+    def means(self, X: Any, candidates: Any = None) -> Floats:
         """Return the means of `estimate` alone, which takes far less time."""
-        return self._means(X)
+        return self._means(X, candidates)
 
     def standard_errors(self, X: Any) -> Floats:
         """Return the standard error of each of `means`, in the rewards' unit.
@@ -65,17 +75,41 @@ class ScoringPolicy(Policy):
         freedom = weights.sum() - n_fitted
         return math.sqrt(max(residual, 0) / freedom) if complete and freedom >= 1 else math.nan
 
-    def scores(self, X: Any) -> Floats:
-        """Return what the policy ranks arms by, for one round or a batch.
+    def scores(self, X: Any, candidates: Any = None) -> Floats:
+        """Return what the policy ranks arms by. The arguments are those of `estimate`.
 
         For `LinTS` that is a fresh draw for each round, which advances the random state.
         """
-        return self._scores(X)
+        return self._scores(X, candidates)
+
+    @overload
+    def decide(self, X: Any, available: Any = None, *, k: None = None) -> Decision: ...
+    @overload
+    def decide(self, X: Any, available: Any = None, *, k: int) -> Slate: ...
+    def decide(self, X: Any, available: Any = None, *, k: int | None = None) -> Decision | Slate:
+        """Make the choice of `select` and return it with its chance, for logging.
+
+        With `k`, draw the slate of `rank`, and return it with the chance that each slot had of
+        holding its arm. Both come from the same state of the policy, whatever other threads do.
+        """
+        if k is None:
+            return Decision._make(self._decide(X, available, None, self._draws))
+        return Slate._make(self._decide(X, available, _places(k), self._draws))
+
+    def probabilities(self, X: Any, available: Any = None, *, k: int | None = None) -> Floats:
+        """Return the chance that `select` would choose each arm now. Later choices are the same.
+
+        With `k`, there is a row of chances for each slot that `rank` would fill. With `Candidates`,
+        there is a chance for each of those, in their order.
+        """
+        if k is None:
+            return super().probabilities(X, available)
+        return self._probabilities(X, available, _places(k), self._draws)
 
     def rank(self, X: Any, k: int, available: Any = None) -> NDArray[Any]:
         """Return k distinct arms: the choice of `select`, then the others by their scores.
 
-        There are fewer if fewer are available.
+        There are fewer if fewer are available. In the share `explore` of rounds, all are uniform.
         """
         return self._rank(X, _places(k), available)
 
