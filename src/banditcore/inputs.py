@@ -11,7 +11,7 @@ from banditcore import _checks
 from banditcore._checks import MAX_ARMS
 from banditcore._checks import real as check_real
 from banditcore._checks import whole as check_integer
-from banditcore._core import MAX_MAGNITUDE
+from banditcore._core import MAX_MAGNITUDE, read_plain_dict
 from banditcore._inputs import batches, columns, faults, labels, masks, numbers, records
 from banditcore._inputs.columns import MAX_FEATURES, Names
 from banditcore._inputs.indexes import align_rows
@@ -36,6 +36,7 @@ __all__ = [
     "read_features",
     "read_masks",
     "read_numbers",
+    "read_plain_dict",
     "read_records",
     "read_sparse",
 ]
