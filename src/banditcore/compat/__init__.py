@@ -1,4 +1,4 @@
-"""Drop-in replacements for the linear policies of mabwiser, contextualbandits and obp.
+"""Drop-in replacements for the linear policies of other libraries, and wrappers for their tools.
 
-Each module has its library's names, arguments and results, and works without that library.
+Each module has its library's names, arguments and results. All but `river` work without it.
 """
