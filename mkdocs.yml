@@ -5,6 +5,7 @@ nav:
   - Home: index.md
   - User guide: guide.md
   - Which policy?: which-policy.md
+  - In production: production.md
   - Drop-in imports: migration.md
   - The lab: lab.md
   - API reference: api.md
