@@ -12,7 +12,7 @@ import pytest
 
 import banditcore
 from banditcore import cli, lab
-from banditcore.lab._tables import formats
+from banditcore.lab._tables import files
 
 ARMS = np.array(["call", "mail", "none"])
 ROLES = {"arm": "offer", "reward": "bought", "propensity": "uniform"}
@@ -116,7 +116,7 @@ def test_unequal_shares_are_not_taken_for_uniform():
 
 def test_every_form_gives_the_same_figures(plain, tmp_path, monkeypatch):
     log = trial()
-    monkeypatch.setattr(formats, "_BLOCK_BYTES", 4096)
+    monkeypatch.setattr(files, "_BLOCK", 4096)
     log.rename(columns=str.upper).iloc[:, ::-1].to_csv(tmp_path / "log.csv.gz", sep=";")
     with closing(sqlite3.connect(tmp_path / "log.db")) as database:
         records = map(json.dumps, log[["age", "plan"]].to_dict("records"))

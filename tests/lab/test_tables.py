@@ -14,7 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from banditcore.lab._tables import TableReader, formats, stack
+from banditcore.lab._tables import TableReader, files, stack
 
 ROWS = [
     {"arm": "big café", "won": 1.0, "age": 34.5, "plan": "pro", "new": True},
@@ -159,6 +159,7 @@ def test_kinds_in_text(file):
         (["2024-13-01"], "impossible date"),
         (["1", "2\t3"], "4 cells, where the header has 3"),
         ([], "no rows"),
+        (["1", '"2', "3"], "never closed"),
     ],
 )
 def test_numbers_never_turn_into_categories(file, cells, message):
@@ -166,8 +167,16 @@ def test_numbers_never_turn_into_categories(file, cells, message):
         column(file, *cells)
 
 
+@pytest.mark.parametrize("size", range(1, 30, 3))
+def test_a_block_may_end_inside_a_quotation(file, monkeypatch, size):
+    monkeypatch.setattr(files, "_BLOCK", size)
+    rows = [{"arm": 'a\n\n"b",\nc', "won": 1, "x": "d\ne"}, {"arm": "f", "won": 0, "x": '5" g'}] * 3
+    text = pd.DataFrame(rows).to_csv(index=False).replace('"5"" g"', '5" g')
+    assert read(file(text)) == rows
+
+
 def test_a_kind_holds_across_batches(file, monkeypatch):
-    monkeypatch.setattr(formats, "_BLOCK_BYTES", 64)
+    monkeypatch.setattr(files, "_BLOCK", 64)
     assert column(file, *[""] * 50, *["2"] * 50, "2,5") == [None] * 50 + [2] * 50 + [2.5]
     with pytest.raises(ValueError, match="row 101, column 'x': 'many'"):
         column(file, *["2.5"] * 100, "many")

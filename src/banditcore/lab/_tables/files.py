@@ -1,4 +1,4 @@
-"""A file's bytes, whatever it is packed in."""
+"""A file's contents, whatever it is packed in."""
 
 import codecs
 import io
@@ -6,21 +6,41 @@ import lzma
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 
-_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+_BLOCK = 2**22  # characters
+
+
+def _only_member(archive: zipfile.ZipFile) -> str:
+    names = [name for name in archive.namelist() if name[-1] != "/" and "__MACOSX/" not in name]
+    if len(names) != 1:
+        raise ValueError(f"the archive must hold one file, not {names!r:.200}")
+    return names[0]
+
+
+def _unzip(raw: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(raw)
+    return archive.open(_only_member(archive))
+
+
+_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": partial(pa.input_stream, compression="gzip"),
+    ".bz2": partial(pa.input_stream, compression="bz2"),
+    ".zst": partial(pa.input_stream, compression="zstd"),
+    ".lz4": partial(pa.input_stream, compression="lz4"),
+    ".xz": lzma.open,
+    ".zip": _unzip,
+}
 
 
 class File:
-    """A file that can be read again and again, as UTF-8 if it is text.
-
-    What Arrow cannot stream is first copied to a temporary file, which `cleanup` deletes. Arrow
-    could read a Python stream, but it does so from threads that may outlive the interpreter.
+    """A file that can be read again and again. `cleanup` deletes any copy that this takes.
 
     Attributes
     ----------
@@ -29,52 +49,50 @@ class File:
     """
 
     def __init__(self, path: Path, encoding: str, cleanup: ExitStack) -> None:
-        self._path, self._cleanup, name = path, cleanup, Path(path.name.lower())
-        self._codec = _CODECS.get(name.suffix)
-        self.suffix = Path(name.stem).suffix if self._codec or name.suffix == ".xz" else name.suffix
         try:
-            is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+            self._encoding = codecs.lookup(encoding).name.replace("utf-8-sig", "utf-8")
         except LookupError:
             raise ValueError(f"there is no encoding {encoding!r}") from None
+        self._path, self._cleanup, name = path, cleanup, path.name
+        self._unpack = _UNPACKERS.get(path.suffix.lower())
         if not path.is_file():  # a pipe, or an error
-            self._copy(path.open("rb"), self._codec)
-        if name.suffix == ".xz":
-            self._copy(lzma.open(self._path))  # noqa: SIM115
-        elif name.suffix == ".zip":
-            self._unzip()
-        if not is_utf8:
-            with self.open() as (stream, _):
-                self._copy(pa.transcoding_input_stream(stream, encoding, "utf-8"))
+            with path.open("rb") as stream:
+                self._copy(stream)
+        if self._unpack is _unzip:
+            with zipfile.ZipFile(self._path) as archive:
+                name = _only_member(archive)
+        elif self._unpack:
+            name = path.stem
+        self.suffix = Path(name).suffix.lower()
 
     @contextmanager
-    def open(self) -> Iterator[tuple[Any, Any]]:
-        """The unpacked bytes, and the file beneath them."""
-        with pa.OSFile(bytes(self._path)) as raw:
-            yield pa.input_stream(raw, compression=self._codec), raw
+    def text(self) -> Iterator[tuple[IO[str], IO[bytes]]]:
+        """The text, with one kind of line end and no byte-order mark, and the file beneath it."""
+        encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
+        with (
+            self._path.open("rb") as raw,
+            io.TextIOWrapper(self._unpack(raw) if self._unpack else raw, encoding) as text,
+        ):
+            yield text, raw
 
-    @contextmanager
-    def text(self) -> Iterator[tuple[IO[str], Any]]:
-        with self.open() as (stream, raw):
-            yield io.TextIOWrapper(stream, "utf-8-sig"), raw
+    def blocks(self, skip: int = 0) -> Iterator[tuple[str, float]]:
+        """Whole lines after the first `skip`, with the share of the file that has been read."""
+        with self.text() as (text, raw):
+            for _ in range(skip):
+                text.readline()
+            size = self._path.stat().st_size
+            while block := text.read(_BLOCK) + text.readline():
+                yield block, min(1, raw.tell() / size)
 
     def unpacked(self) -> Path:
         """For formats that are not read from front to back."""
-        if self._codec:
-            with self.open() as (stream, _):
+        if self._unpack:
+            with self._path.open("rb") as raw, self._unpack(raw) as stream:
                 self._copy(stream)
+            self._unpack = None
         return self._path
 
-    def _unzip(self) -> None:
-        with zipfile.ZipFile(self._path) as archive:
-            names = [n for n in archive.namelist() if n[-1] != "/" and "__MACOSX/" not in n]
-            if len(names) != 1:
-                raise ValueError(f"the archive must hold one file, not {names!r:.200}")
-            self.suffix = Path(names[0].lower()).suffix
-            self._copy(archive.open(names[0]))
-
-    def _copy(self, stream: Any, codec: str | None = None) -> None:
-        with stream:
-            folder = self._cleanup.enter_context(tempfile.TemporaryDirectory())
-            self._path, self._codec = Path(folder, "table"), codec
-            with self._path.open("wb") as copy:
-                shutil.copyfileobj(stream, copy)
+    def _copy(self, stream: IO[bytes]) -> None:
+        self._path = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()), "table")
+        with self._path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)

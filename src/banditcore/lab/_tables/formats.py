@@ -1,7 +1,5 @@
 """Each format as a series of Arrow tables, with the share of the whole that has been read."""
 
-import csv
-import io
 import itertools
 import re
 import sqlite3
@@ -11,17 +9,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet
 
+from banditcore.lab._tables import delimited
 from banditcore.lab._tables.files import File
-from banditcore.lab._tables.names import find, matches, tidy
+from banditcore.lab._tables.names import matches
 
-_BLOCK_BYTES = 2**21
 _BLOCK_CELLS = 2**19
-_SEPARATORS = ",;\t|"
-_TITLE_ROWS = 100
 
 Pieces = Iterator[tuple[Any, float]]
 
@@ -40,8 +35,8 @@ def open_file(file: File, wanted: Sequence[str], table: str | None, cleanup: Exi
         return Source(partial(_json_lines, file))
     if file.suffix in (".xlsx", ".xls", ".ods"):
         raise ValueError("a workbook cannot be read: save its sheet as CSV")
-    separator, lines, names = _find_header(file, wanted)
-    return Source(partial(_delimited, file, separator, lines, names), separator)
+    separator, lines, names = delimited.find_header(file, wanted)
+    return Source(partial(delimited.pieces, file, separator, lines, names), separator)
 
 
 def open_frame(frame: Any) -> Source:
@@ -86,76 +81,8 @@ def _without_times(kind: Any) -> Any:
     return pa.string() if pa.types.is_timestamp(kind) else kind
 
 
-def _find_header(file: File, wanted: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The first row that names the `wanted` columns: its separator, last line and names."""
-    with file.text() as (text, _):
-        head = text.read(_BLOCK_BYTES)
-    if not head.strip():
-        raise ValueError("the file is empty")
-    rows = []
-    for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
-        try:
-            for cells in itertools.islice(reader, _TITLE_ROWS):
-                rows.append((separator, reader.line_num, [tidy(cell) for cell in cells]))
-        except csv.Error:  # a cell too long, under the wrong separator
-            continue
-
-    def rank(row: tuple[str, int, list[str]]) -> tuple[int, ...]:
-        _, line, names = row
-        found = sum(bool(matches(name, names)) for name in wanted)
-        return -found, sum(map(bool, names)) < 2, line, -len(names)
-
-    if not rows:
-        raise ValueError("the file is not a table of text")
-    header = min(rows, key=rank)
-    for name in wanted:
-        find(name, header[2])
-    return header
-
-
-def _delimited(file: File, separator: str, header_lines: int, names: list[str]) -> Pieces:
-    ragged = []
-
-    def on_ragged(row: Any) -> str:
-        if not row.text.replace(separator, "").strip():
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    places = [str(place) for place in range(len(names))]
-    with file.open() as (stream, raw):
-        try:
-            for piece in pa.csv.open_csv(
-                stream,
-                pa.csv.ReadOptions(
-                    use_threads=False,
-                    block_size=_BLOCK_BYTES,
-                    skip_rows=header_lines,
-                    column_names=places,
-                ),
-                pa.csv.ParseOptions(
-                    delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged
-                ),
-                pa.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
-            ):
-                yield pa.table(piece.columns, names), raw.tell() / raw.size()
-        except pa.ArrowInvalid as error:
-            if ragged:
-                raise ValueError(
-                    f"a row has {ragged[0].actual_columns} cells, where the header has "
-                    f"{len(names)}: {ragged[0].text!r:.200}"
-                ) from None
-            if "invalid UTF8" in str(error):
-                raise UnicodeError from None
-            if "Empty CSV" not in str(error):
-                raise
-
-
 def _json_lines(file: File) -> Pieces:
-    with file.text() as (text, raw):
-        while block := text.read(2 * _BLOCK_BYTES) + text.readline():
-            yield parse_json(block), raw.tell() / raw.size()
+    return ((parse_json(block), done) for block, done in file.blocks() if not block.isspace())
 
 
 def _parquet(file: File) -> Pieces:

@@ -4,6 +4,7 @@ import lzma
 import os
 import sqlite3
 import zipfile
+import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
@@ -26,6 +27,7 @@ _FILE_FAULTS = (
     EOFError,
     sqlite3.Error,
     lzma.LZMAError,
+    zlib.error,
     zipfile.BadZipFile,
 )
 
