@@ -7,7 +7,9 @@ nav:
   - Which policy?: which-policy.md
   - In production: production.md
   - Drop-in imports: migration.md
+  - From a log to a verdict: evaluate.md
   - The lab: lab.md
+  - Reading tables: tables.md
   - API reference: api.md
   - Algorithms: algorithms.md
   - Evidence: evidence.md

@@ -99,6 +99,13 @@ def test_an_ambiguous_table_is_refused(capsys, tmp_path, text, message):
     assert message in refusal(capsys, "--data", str(tmp_path / "table.csv"), "--label", "y")
 
 
+def test_reading_options_reach_the_table_and_surprises_are_told(capsys, tmp_path):
+    (tmp_path / "t.csv").write_text("y;size;cost\nné;1;$1\nb;XL;$2\nb;S;$3\n", encoding="cp1252")
+    table = ["--data", str(tmp_path / "t.csv"), "--label", "Y", "--encoding", "cp1252"]
+    cli.main([*QUICK, *table, "--policy", "LinUCB", "--ignore", "cost"])
+    assert capsys.readouterr().err == "column 'size': even '1' is a category\n"
+
+
 def refusal(capsys, *arguments):
     with pytest.raises(SystemExit, match="2"):
         cli.main([*QUICK, *arguments])

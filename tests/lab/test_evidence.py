@@ -25,6 +25,16 @@ def test_the_estimators_are_measured_on_fixed_policies_and_on_learners(script, c
     assert capsys.readouterr().out.count("% |") == 5 * 3 + 3 * 3
 
 
+def test_verdicts_are_counted_on_every_kind_of_log(script, capsys, monkeypatch):
+    verdicts = script("verdicts")
+    for trials in verdicts.NO_GAIN, verdicts.SOME_GAIN:
+        for name, trial in trials.items():
+            monkeypatch.setitem(trials, name, trial._replace(rows=200, rate=0.2))
+    verdicts.print_false_claims(range(1))
+    verdicts.print_power(range(1))
+    assert capsys.readouterr().out.count("of 1 |\n") == 7 + 5
+
+
 def test_every_case_is_played_and_judged(script, capsys):
     stress = script("guarded_stress")
     cases = [*script("guarded_vs_linucb").CASES, *stress.SEEN, *stress.UNSEEN]

@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext, suppress
@@ -118,9 +119,10 @@ def _problems(options: argparse.Namespace) -> dict[str, lab.Problem]:
     specs = options.problem or (() if options.data else _DEFAULT_PROBLEMS)
     problems = {spec: _factory(spec, _PROBLEMS)() for spec in specs}
     if options.data:
-        problems[str(options.data)] = lab.Labelled.from_csv(
-            options.data, options.label, records=True, **reading(options)
-        )
+        table = lab.Labelled.from_csv(options.data, options.label, records=True, **reading(options))
+        problems[str(options.data)] = table
+        for remark in table.remarks:
+            print(f"column {remark}", file=sys.stderr)
     return problems
 
 

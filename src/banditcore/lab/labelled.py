@@ -33,8 +33,11 @@ class Labelled:
     ----------
     classes : tuple
         The class that each arm stands for, in order of first appearance.
+    remarks : tuple of str
+        Anything surprising in how `from_csv` read a column.
     """
 
+    remarks: tuple[str, ...] = ()
     noise = 0.5  # holds for any reward in [0, 1]
 
     def __init__(self, X: Any, y: Any, *, records: bool | None = None) -> None:
@@ -76,7 +79,10 @@ class Labelled:
         X = stack(part.fields for part in parts)
         if not X.num_columns:
             raise ValueError(f"{path} has no column but {label!r}")
-        return cls(X, y, records=records)
+        problem = cls(X, y, records=records)
+        columns = reader.named[label], *reader.fields.values()
+        problem.remarks = tuple(f"{c.name!r}: {c.remark()}" for c in columns if c.remark())
+        return problem
 
     def __repr__(self) -> str:
         rows = "raw records" if self.n_features is None else f"rows, {self.n_features} features"

@@ -32,9 +32,8 @@ def group(values: Any, count: int) -> Groups:
     rows, values = rows[np.asarray(values.is_valid())], values.drop_null()
     ordered = pa.types.is_floating(values.type) or pa.types.is_temporal(values.type)
     labels, codes = (_ranges if ordered and len(values) else _common_values)(values, count)
-    # A tag that a row repeats counts once.
-    pairs = np.unique(rows * (len(labels) + 1) + codes)
-    rows, codes = np.divmod(pairs, len(labels) + 1)
+    if not np.diff(rows).all():  # a row counts once in a group, however many tags put it there
+        rows, codes = np.divmod(np.unique(rows * len(labels) + codes), len(labels))
     return Groups(
         [*labels, "(missing)"],
         np.concatenate([rows, missing]),
@@ -70,5 +69,5 @@ def _common_values(values: Any, count: int) -> tuple[list[str], Integers]:
 
 def _text(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+        return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
     return str(value).removesuffix(" 00:00:00") if not isinstance(value, str) else value

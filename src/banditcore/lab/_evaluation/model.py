@@ -52,7 +52,8 @@ class Model:
         return means.clip(self._least, self._most)
 
     def _records(self, fields: Any) -> Any:
-        present = [name for name in self.names if name in fields.column_names]
+        in_batch = set(fields.column_names)
+        present = [name for name in self.names if name in in_batch]
         if not present:
             return [{}] * len(fields)
         return fields.select(present).rename_columns([self.names[name] for name in present])

@@ -60,8 +60,8 @@ def verdict(result: "Evaluation") -> tuple[str, str]:
             "With more rows or better fields it may catch up."
         )
     return "This log shows no gain from personalising.", (
-        f"Against always playing {best}, the best single arm, it makes {figure}. "
-        "A gain within that interval is not ruled out."
+        f"Against always playing {best}, the best single arm, it makes {figure}."
+        + (f" A gain of up to {number(high)} is not ruled out." if high > 0 else "")
     )
 
 
@@ -71,8 +71,8 @@ def notes(result: "Evaluation") -> list[str]:
     if result.left_out:
         found.append(
             f"Left out for predicting the arm: {_listed(result.left_out)}. Nothing known before "
-            "the choice could do that, so these were measured afterwards and would fake a gain. "
-            "If they were known before, the propensities are wrong, and so are these figures."
+            "the choice could do that, so this was measured afterwards and would fake a gain. "
+            "If it was known before, the propensities are wrong, and so are these figures."
         )
     if any(column.role == "context" for column in result.columns):
         found.append(

@@ -99,6 +99,7 @@ class TableReader:
         self.fields: dict[str, Column] = {}
         self.skipped: set[str] = set()
         self._holds_json: dict[str, bool] = {}
+        self._is_record: dict[str, bool] = {}
         self._seen: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -172,7 +173,8 @@ class TableReader:
                 values = self._parsed(name, values)
             if pa.types.is_struct(values.type):
                 # A record in a column of its own is the context, not a part of it.
-                is_record = len(cells) == 1 or _among([name], ["context"])
+                alone = len(cells) == 1 or _among([name], ["context"])
+                is_record = self._is_record.setdefault(name, alone)
                 for aliases, leaf in _flatten("" if is_record else f"{name}.", values):
                     yield (*aliases, name), leaf, None
             elif not self._holds_json.get(name):
