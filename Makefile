@@ -22,7 +22,7 @@ lint: install
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports" --no-cache
 	"$(BIN)/python" tools/check_includes.py
-	"$(BIN)/clang-format" --dry-run --Werror csrc/*/*.[ch] tests/native/*.c
+	"$(BIN)/clang-format" --dry-run --Werror $(shell find csrc -name '*.[ch]') tests/native/*.c
 
 # obp needs PyTorch, so it has an environment of its own.
 test-obp: obp-environment

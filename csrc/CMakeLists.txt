@@ -17,7 +17,7 @@ function(add_core_library name)
   endif()
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/vector\\.c$")
 add_core_library(core STATIC ${sources})
 

@@ -7,12 +7,19 @@ static void *member(const bc_state *state, const bc_field *field) {
 }
 
 size_t bc_state_length(const bc_state *state, const bc_field *field) {
-    if (field->extent == BC_SCALAR || field->extent == BC_PER_BLOCK) return 1;
-    return field->extent == BC_PER_STAGE ? state->sizes.n_stages : state->sizes.n_columns;
+    size_t n_columns = state->sizes.n_columns;
+    switch (field->extent) {
+    case BC_ARRAY: return BC_ARRAY_LENGTH;
+    case BC_PER_STAGE: return state->sizes.n_stages;
+    case BC_PER_COLUMN:
+    case BC_PER_BLOCK_COLUMN: return n_columns;
+    case BC_PER_COLUMN_PAIR: return n_columns * (n_columns + 1) / 2;
+    default: return 1;
+    }
 }
 
 double *bc_state_values(const bc_state *state, const bc_field *field, double *block_values) {
-    if (field->extent == BC_SCALAR) return member(state, field);
+    if (field->extent <= BC_ARRAY) return member(state, field);
     if (!bc_is_per_block(field)) return *(double **)member(state, field);
     return block_values + ((bc_block_field *)member(state, field))->offset;
 }
@@ -34,8 +41,8 @@ static size_t place(const bc_state *state, bc_extent extent, size_t next) {
 
 static void lay_out(bc_state *state) {
     size_t first = bc_round_up(state->fields.struct_size, BC_ALIGNMENT) / sizeof(double);
-    state->n_bytes =
-        place(state, BC_PER_STAGE, place(state, BC_PER_COLUMN, first)) * sizeof(double);
+    size_t next = place(state, BC_PER_STAGE, place(state, BC_PER_COLUMN, first));
+    state->n_bytes = place(state, BC_PER_COLUMN_PAIR, next) * sizeof(double);
     state->block_size =
         place(state, BC_PER_BLOCK, place(state, BC_PER_BLOCK_COLUMN, state->sizes.block_start));
 }

@@ -17,10 +17,14 @@
 
 #include "base/base.h"
 
+#define BC_ARRAY_LENGTH 16
+
 typedef enum {
     BC_SCALAR,           /* a double */
+    BC_ARRAY,            /* BC_ARRAY_LENGTH doubles */
     BC_PER_STAGE,        /* a pointer to doubles */
     BC_PER_COLUMN,       /* the same, padded with zeros for the kernels */
+    BC_PER_COLUMN_PAIR,  /* the same, for a packed triangle */
     BC_PER_BLOCK,        /* a bc_block_field of one double */
     BC_PER_BLOCK_COLUMN, /* a bc_block_field of padded doubles */
 } bc_extent;
@@ -44,6 +48,8 @@ typedef struct {
 } bc_fields;
 
 #define BC_SCALAR_MEMBER(name) double name;
+#define BC_ARRAY_MEMBER(name) double name[BC_ARRAY_LENGTH];
+#define BC_PER_COLUMN_PAIR_MEMBER(name) double *name;
 #define BC_PER_STAGE_MEMBER(name) double *name;
 #define BC_PER_COLUMN_MEMBER(name) double *name;
 #define BC_PER_BLOCK_MEMBER(name) bc_block_field name;

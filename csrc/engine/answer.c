@@ -10,6 +10,8 @@ static bool open_view(const bc_engine *engine, bc_round *round) {
 bc_status bc_engine_open_round(const bc_engine *engine, bc_round *round, const double *x,
                                bc_offer offer) {
     assert(offer.listed || engine->policy.n_gaps == 0);
+    round->standardises =
+        engine->rule->scaling && engine->rule->scaling(&engine->policy, &round->scaling);
     bc_status status = bc_round_start(round, x, offer);
     return status != BC_OK ? status : open_view(engine, round) ? BC_OK : BC_BAD_FEATURES;
 }

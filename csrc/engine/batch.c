@@ -15,6 +15,7 @@ typedef struct {
     const bc_batch *batch;
     size_t round_size; /* numbers in x */
     bc_precomputer precomputer;
+    bc_scaling scaling;
     size_t bad_round;
 
     size_t first, last, step; /* the group, and the rounds in each of its tasks */
@@ -122,7 +123,9 @@ static bc_status answer_all(batch_job *job) {
 
     if (ahead && n_rounds >= 2 * sample && engine->layout->precomputes) {
         bool widths = own->widths_taken * bc_tuning.precomputed_gain > sample * batch->offer.n_arms;
-        status = bc_precomputer_init(&job->precomputer, engine->policy.models, widths, n_threads);
+        job->scaling = own->scaling;
+        status = bc_precomputer_init(&job->precomputer, engine->policy.models,
+                                     own->standardises ? &job->scaling : NULL, widths, n_threads);
         if (status != BC_OK) return status;
     }
     if (n_threads == 1 || own->random.draws) return answer_in_order(job, sample, n_rounds);

@@ -16,13 +16,13 @@ static bc_status init_state(bc_engine *engine, bc_sizes sizes) {
 bc_status bc_engine_init(bc_engine *engine, const bc_rule *rule, const bc_layout *layout,
                          bc_shape shape, size_t n_blocks, const double *thresholds,
                          size_t n_stages) {
-    size_t n_leading = rule->n_targets > 0;
-    assert(rule->n_targets <= BC_MAX_TARGETS && n_leading + n_stages > 0);
+    size_t n_leading = !rule->only_stages;
+    assert(n_leading + n_stages > 0);
     bc_policy *policy = &engine->policy;
     engine->rule = rule;
     engine->layout = layout;
     policy->shape = shape;
-    if (rule->stage_intercept)
+    if (rule->has_intercept)
         policy->shape = bc_make_shape(shape.kernels, shape.n_features, true, shape.ridge,
                                       shape.intercept_ridge);
     if (init_state(engine, (bc_sizes){n_stages, policy->shape.dim, 0}) != BC_OK)
@@ -35,14 +35,10 @@ bc_status bc_engine_init(bc_engine *engine, const bc_rule *rule, const bc_layout
     policy->stages.models = policy->models + n_leading;
     policy->stages.count = n_stages;
 
-    if (n_leading)
-        policy->models[0] =
-            (bc_ridge){.shape = shape, .n_targets = rule->n_targets, .n_blocks = n_blocks};
-    for (size_t stage = 0; stage < n_stages; stage++) {
-        policy->stages.models[stage] =
-            (bc_ridge){.shape = policy->shape, .n_targets = 1, .n_blocks = n_blocks};
+    EACH_MODEL(model, engine) *model = (bc_ridge){.shape = policy->shape, .n_blocks = n_blocks};
+    for (size_t stage = 0; stage < n_stages; stage++)
         policy->stages.thresholds[stage] = thresholds[stage];
-    }
+    if (rule->prior) policy->models[0].shape.prior = rule->prior(policy);
     policy->models[0].n_extra = engine->stats.block_size;
     return BC_OK;
 }
@@ -61,4 +57,5 @@ void bc_engine_reset(bc_engine *engine) {
     EACH_MODEL(model, engine) bc_ridge_clear(model);
     bc_state_reset(&engine->stats);
     bc_state_reset(&engine->state);
+    bc_engine_add_features(engine, 0);
 }

@@ -4,8 +4,8 @@
 #ifndef BC_ENGINE_H
 #define BC_ENGINE_H
 
-#include "model/bulk.h"
 #include "model/parts.h"
+#include "model/reweigh.h"
 #include "rules/rule.h"
 #include "search/layout.h"
 
@@ -105,10 +105,14 @@ bc_status bc_item_write(const bc_item *item, size_t block, const double *values)
 bc_status bc_engine_update(bc_engine *engine, const double *x, bc_index block, double reward,
                            double weight);
 
-/* In a transaction: any number of tables, then the end. On bad input, *bad_row is the first row at
- * fault. */
-bc_status bc_engine_update_many(bc_engine *engine, const bc_table *table, size_t *bad_row);
-bc_status bc_engine_end_update_many(bc_engine *engine);
+/* For a rule that follows time, only a call's first rows can show it passing. They are best given
+ * as one table. */
+#define BC_TIMED_ROWS 1024
+
+/* In a transaction: the rows of one call, from `first` on. On bad input, *bad_row is the table's
+ * first row at fault. */
+bc_status bc_engine_update_many(bc_engine *engine, const bc_table *table, size_t first,
+                                size_t *bad_row);
 
 /* reweigh.c: both in a transaction */
 
@@ -118,8 +122,8 @@ typedef int (*bc_poll)(void);
 bc_status bc_engine_forget(bc_engine *engine, double factor, bc_poll poll);
 
 /* Adds the other's block i to blocks[i], or to none for BC_SKIP. The two differ only in their rows
- * and arms, and the other has no gaps. */
-bc_status bc_engine_merge(bc_engine *engine, const bc_engine *other, const bc_index *blocks,
+ * and arms, and the other has no gaps. If the rule has `before_reweigh`, the other is spoilt. */
+bc_status bc_engine_merge(bc_engine *engine, bc_engine *other, const bc_index *blocks,
                           bc_poll poll);
 
 /* decide.c: one round */

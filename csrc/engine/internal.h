@@ -9,6 +9,10 @@
     for (bc_ridge *model = (engine)->policy.models; \
          model < (engine)->policy.models + (engine)->policy.n_models; model++)
 
+static inline void bc_engine_add_features(bc_engine *engine, size_t first) {
+    if (engine->rule->add_features) engine->rule->add_features(&engine->policy, first);
+}
+
 /* workers.c: scratch for each thread */
 
 /* For `count` threads: the first for n_arms, and the others for helper_arms. */

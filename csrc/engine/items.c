@@ -1,5 +1,5 @@
 /* The declared settings and state, and the models' parts, by name. */
-#include "engine/engine.h"
+#include "engine/internal.h"
 
 const char *bc_engine_setting(const bc_engine *engine, size_t index) {
     const bc_fields *fields = &engine->settings.fields;
@@ -9,6 +9,8 @@ const char *bc_engine_setting(const bc_engine *engine, size_t index) {
 void bc_engine_configure(bc_engine *engine, size_t index, double value) {
     assert(index < engine->settings.fields.count);
     *bc_state_values(&engine->settings, &engine->settings.fields.list[index], NULL) = value;
+    bool is_last = index + 1 == engine->settings.fields.count;
+    if (is_last && engine->policy.stats->updates == 0) bc_engine_add_features(engine, 0);
 }
 
 /* Counts *index down over the state's fields that are per block, with a model, or that are not. */

@@ -1,6 +1,11 @@
 /* Learning rows, one by one or in bulk. */
 #include "engine/internal.h"
 
+/* Rewards look sorted from this many rows, if they go one way or their correlation is this many
+ * standard errors. */
+#define SHORTEST_SORTED 8
+#define SORTED_ERRORS 4
+
 static bc_status check_outcome(double reward, double weight) {
     if (!bc_valid_reward(reward)) return BC_BAD_REWARD;
     return bc_valid_weight(weight) ? BC_OK : BC_BAD_WEIGHT;
@@ -32,8 +37,8 @@ bc_status bc_engine_update(bc_engine *engine, const double *x, bc_index block, d
     bc_status status = check_outcome(reward, weight);
     if (status != BC_OK || block == BC_SKIP || weight == 0) return status;
 
-    assert(weight == 1 || !engine->rule->counts_rows);
-    if (!engine->rule->n_targets && bc_ridge_is_trained(policy->models, (size_t)block) &&
+    assert(weight == 1 || !engine->rule->only_stages);
+    if (engine->rule->only_stages && bc_ridge_is_trained(policy->models, (size_t)block) &&
         bc_ridge_open(policy->models, (size_t)block) != BC_OK)
         return BC_NO_MEMORY;
     if (engine->rule->learn)
@@ -46,17 +51,60 @@ bc_status bc_engine_update(bc_engine *engine, const double *x, bc_index block, d
     return BC_OK;
 }
 
-static bc_status update_each(bc_engine *engine, const bc_table *table, bool only_check,
-                             size_t *bad_row) {
-    for (size_t row = 0; row < table->count; row++) {
-        bc_status status =
-            bc_engine_update(engine, table->x + row * engine->policy.shape.n_features,
-                             only_check ? BC_SKIP : bc_table_block(table, row), table->rewards[row],
-                             bc_table_weight(table, row));
-        *bad_row = row;
-        if (status != BC_OK) return status;
+static bc_status update_row(bc_engine *engine, const bc_table *table, size_t row, bc_index block) {
+    return bc_engine_update(engine, table->x + row * engine->policy.shape.n_features, block,
+                            table->rewards[row], bc_table_weight(table, row));
+}
+
+static bc_status update_each(bc_engine *engine, const bc_table *table, size_t first,
+                             bool only_check, size_t *bad_row) {
+    bc_status status = BC_OK;
+    for (size_t row = first; row < table->count && status == BC_OK; row++)
+        status = update_row(engine, table, *bad_row = row,
+                            only_check ? BC_SKIP : bc_table_block(table, row));
+    return status;
+}
+
+/* Whether each reward tells too much about the next for the order to be chance. */
+static bool looks_sorted(const double *rewards, size_t count) {
+    double mean = 0, squares = 0, products = 0;
+    size_t rises = 0, falls = 0;
+    if (count < SHORTEST_SORTED) return false;
+    for (size_t i = 0; i < count; i++) mean += rewards[i] / (double)count;
+    for (size_t i = 1; i < count; i++) {
+        squares += (rewards[i] - mean) * (rewards[i] - mean);
+        products += (rewards[i] - mean) * (rewards[i - 1] - mean);
+        rises += rewards[i] > rewards[i - 1];
+        falls += rewards[i] < rewards[i - 1];
     }
-    return BC_OK;
+    if (rises == 0 || falls == 0) return rises + falls > 0;
+    return products * sqrt((double)count) > SORTED_ERRORS * squares;
+}
+
+/* A batch's order may be that of its arms or its rewards, which would look like drift. So its first
+ * rows are shuffled if need be, and only they are compared with the past. */
+static bc_status update_timed_rows(bc_engine *engine, bc_table table, size_t *bad_row) {
+    if (!looks_sorted(table.rewards, table.count))
+        return update_each(engine, &table, 0, false, bad_row);
+    bc_status status = update_each(engine, &table, 0, true, bad_row);
+    /* A generator of full period visits each row once, in an order that depends on nothing else. */
+    for (size_t step = 0, row = 0; step < BC_TIMED_ROWS && status == BC_OK; step++) {
+        row = (row * 37 + 471) % BC_TIMED_ROWS;
+        if (row < table.count)
+            status = update_row(engine, &table, row, bc_table_block(&table, row));
+    }
+    return status;
+}
+
+static bc_status update_in_time(bc_engine *engine, const bc_table *table, size_t first,
+                                size_t *bad_row) {
+    bc_table timed = *table;
+    timed.count = bc_min(table->count, BC_TIMED_ROWS - bc_min(first, BC_TIMED_ROWS));
+    bc_status status = update_timed_rows(engine, timed, bad_row);
+    engine->policy.timeless = true;
+    if (status == BC_OK) status = update_each(engine, table, timed.count, false, bad_row);
+    engine->policy.timeless = false;
+    return status;
 }
 
 /* Counts the rows, and checks all that the bulk update will not read. */
@@ -74,11 +122,13 @@ static bool count_table(bc_policy *policy, const bc_table *table, bc_work *work)
     return true;
 }
 
-bc_status bc_engine_update_many(bc_engine *engine, const bc_table *table, size_t *bad_row) {
+bc_status bc_engine_update_many(bc_engine *engine, const bc_table *table, size_t first,
+                                size_t *bad_row) {
     bc_policy *policy = &engine->policy;
     assert(policy->models->journaling);
+    if (engine->rule->follows_time) return update_in_time(engine, table, first, bad_row);
     if (engine->rule->learn || !bc_worth_bulk(policy->models, table->count))
-        return update_each(engine, table, false, bad_row);
+        return update_each(engine, table, 0, false, bad_row);
     bc_work *work = bc_engine_work(engine);
     if (!work) return BC_NO_MEMORY;
     bc_status status = count_table(policy, table, work)
@@ -90,12 +140,5 @@ bc_status bc_engine_update_many(bc_engine *engine, const bc_table *table, size_t
             add_to_arm(policy, (size_t)block, table->rewards[row], bc_table_weight(table, row));
     }
     /* The bulk update goes by arm, so it does not know which bad row came first. */
-    return status == BC_BAD_FEATURES ? update_each(engine, table, true, bad_row) : status;
-}
-
-bc_status bc_engine_end_update_many(bc_engine *engine) {
-    assert(engine->policy.models->journaling);
-    if (!engine->rule->after_bulk_update) return BC_OK;
-    bc_work *work = bc_engine_work(engine);
-    return work ? engine->rule->after_bulk_update(&engine->policy, work) : BC_NO_MEMORY;
+    return status == BC_BAD_FEATURES ? update_each(engine, table, 0, true, bad_row) : status;
 }

@@ -22,6 +22,7 @@ static bc_status copy_rows(bc_engine *to, const bc_engine *from) {
     const bc_state *states[][2] = {{&to->stats, &from->stats}, {&to->state, &from->state}};
     for (size_t s = 0; s < 2; s++)
         copy_state(states[s][0], states[s][1], n_features, n_added, NULL, NULL);
+    bc_engine_add_features(to, n_features);
     for (size_t i = 0; i < from->policy.n_models; i++) {
         bc_ridge *model = &to->policy.models[i];
         const bc_ridge *old = &from->policy.models[i];
@@ -50,8 +51,10 @@ static bc_status build_like(bc_engine *engine, const bc_engine *old, size_t n_fe
                        bc_make_shape(shape->kernels, n_features, bc_has_intercept(shape),
                                      shape->ridge, shape->intercept_ridge),
                        policy->models->n_blocks, policy->stages.thresholds, policy->stages.count);
-    if (status == BC_OK) copy_state(&engine->settings, &old->settings, 0, 0, NULL, NULL);
-    return status;
+    if (status != BC_OK) return status;
+    copy_state(&engine->settings, &old->settings, 0, 0, NULL, NULL);
+    bc_engine_add_features(engine, 0);
+    return BC_OK;
 }
 
 bc_status bc_engine_resize(bc_engine *engine, size_t n_features, bool keep_rows) {

@@ -7,7 +7,7 @@
 /* Merges `from` into these blocks or, if it is NULL, forgets by the factor. */
 static bc_status reweigh(const bc_engine *engine, bc_ridge *model, double factor,
                          const bc_ridge *from, const bc_index *blocks, bc_poll poll) {
-    assert(model->journaling && !engine->rule->counts_rows);
+    assert(model->journaling && !engine->rule->only_stages);
     size_t total = (from ? from : model)->n_blocks;
     size_t step = 1 + (size_t)(SLICE / bc_round_cost(engine, 16 * model->shape.dim));
     if (bc_ridge_is_blank(from ? from : model)) return BC_OK;
@@ -21,7 +21,13 @@ static bc_status reweigh(const bc_engine *engine, bc_ridge *model, double factor
     return BC_OK;
 }
 
+static bc_status prepare(bc_engine *engine, bc_policy *other) {
+    return engine->rule->before_reweigh ? engine->rule->before_reweigh(&engine->policy, other)
+                                        : BC_OK;
+}
+
 bc_status bc_engine_forget(bc_engine *engine, double factor, bc_poll poll) {
+    if (prepare(engine, NULL) != BC_OK) return BC_NO_MEMORY;
     EACH_MODEL(model, engine) {
         bc_status status = reweigh(engine, model, factor, NULL, NULL, poll);
         if (status != BC_OK) return status;
@@ -31,9 +37,7 @@ bc_status bc_engine_forget(bc_engine *engine, double factor, bc_poll poll) {
     for (size_t block = 0; block < first->n_blocks; block++)
         for (size_t i = 0; i < BC_ARM_SUMS && bc_ridge_is_trained(first, block); i++)
             bc_arm_sums(engine->policy.stats, first, block)[i] *= factor;
-    if (!engine->rule->after_forget) return BC_OK;
-    bc_work *work = bc_engine_work(engine);
-    return work ? engine->rule->after_forget(&engine->policy, work, factor) : BC_NO_MEMORY;
+    return engine->rule->after_forget ? engine->rule->after_forget(&engine->policy, factor) : BC_OK;
 }
 
 /* The share of the other's updates that were not for skipped arms. */
@@ -55,18 +59,17 @@ static void merge_arm_sums(bc_policy *policy, const bc_policy *other, const bc_i
     }
 }
 
-bc_status bc_engine_merge(bc_engine *engine, const bc_engine *other, const bc_index *blocks,
+bc_status bc_engine_merge(bc_engine *engine, bc_engine *other, const bc_index *blocks,
                           bc_poll poll) {
     bc_policy *policy = &engine->policy;
     const bc_policy *from = &other->policy;
     assert(engine->rule == other->rule && policy->n_models == from->n_models && !from->n_gaps);
+    if (prepare(engine, &other->policy) != BC_OK) return BC_NO_MEMORY;
     for (size_t i = 0; i < policy->n_models; i++) {
         bc_status status = reweigh(engine, &policy->models[i], 1, &from->models[i], blocks, poll);
         if (status != BC_OK) return status;
     }
     bc_stats_add(policy->stats, from->stats, merged_share(from, blocks));
     merge_arm_sums(policy, from, blocks);
-    if (!engine->rule->after_merge) return BC_OK;
-    bc_work *work = bc_engine_work(engine);
-    return work ? engine->rule->after_merge(policy, work, from, blocks) : BC_NO_MEMORY;
+    return engine->rule->after_merge ? engine->rule->after_merge(policy, from, blocks) : BC_OK;
 }

@@ -12,6 +12,17 @@ static double load(const double *x, size_t length, size_t dim, const bc_context 
     return bc_dot(length, x, x);
 }
 
+static double standardise(const double *x, size_t length, const bc_scaling *scaling, double *z) {
+    double square = bc_dot(length, x, x);
+    for (size_t j = 0; j < length; j++) {
+        double step = x[j] - scaling->centre[j], value = step * scaling->scale[j];
+        if (scaling->scale[j] == 0 && fabs(step) > BC_LEAST_CHANGE)
+            value = copysign(scaling->unseen, step);
+        z[j] = fabs(value) > BC_MAX_STANDARD ? copysign(BC_MAX_STANDARD, value) : value;
+    }
+    return square;
+}
+
 static double row_dots(const bc_rows *rows, const double *vector, double *dots, double *squares) {
     double total = 0;
     for (size_t i = 0; i < rows->count; i++) {
@@ -130,6 +141,7 @@ const bc_kernels bc_kernels_blas = {
     .rounds_unevenly = true,
     .scratch_rows = scratch_rows,
     .load = load,
+    .standardise = standardise,
     .dot = bc_dot,
     .row_dots = row_dots,
     .row_widths = row_widths,

@@ -47,6 +47,17 @@ typedef struct {
     bc_index *filled; /* the vectors that are not all zero, ascending, then INT32_MAX */
 } bc_context;
 
+/* What puts rows in standard units. */
+typedef struct {
+    const double *centre, *scale; /* padded */
+    double unseen;
+} bc_scaling;
+
+#define BC_MAX_STANDARD 1e9
+
+/* A smaller step counts as none, since its square could underflow. */
+#define BC_LEAST_CHANGE 1e-100
+
 typedef struct {
     const char *name;
     size_t lanes;
@@ -56,6 +67,10 @@ typedef struct {
 
     /* context = x, with a 1 appended if dim > length. Returns x @ x. */
     double (*load)(const double *x, size_t length, size_t dim, const bc_context *context);
+
+    /* z = (x - centre) * scale, kept within BC_MAX_STANDARD. Where the scale is 0, a step from the
+     * centre becomes one of length `unseen`. Returns x @ x. x and z are not padded. */
+    double (*standardise)(const double *x, size_t length, const bc_scaling *scaling, double *z);
 
     /* a @ b, both padded */
     double (*dot)(size_t dim, const double *a, const double *b);

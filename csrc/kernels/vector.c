@@ -13,6 +13,24 @@ static double dot(size_t dim, const double *a, const double *b) {
     return sum_of(sum);
 }
 
+static double standardise(const double *x, size_t length, const bc_scaling *scaling, double *z) {
+    vec squares = {0}, limit = splat(-BC_MAX_STANDARD), unseen = splat(scaling->unseen);
+    for (size_t k = 0; k < length; k += LANES) {
+        vec part = load_part(x, k, length), scale = *(const vec *)(scaling->scale + k);
+        vec step = part - *(const vec *)(scaling->centre + k);
+        vec value = larger(-larger(-step * scale, limit), limit);
+        vec_mask unknown = (vec_mask)(scale == 0);
+        value = choose(unknown & (vec_mask)(step > BC_LEAST_CHANGE), unseen, value);
+        value = choose(unknown & (vec_mask)(step < -BC_LEAST_CHANGE), -unseen, value);
+        squares += part * part;
+        if (k + LANES <= length)
+            *(unaligned_vec *)(z + k) = value;
+        else
+            for (size_t i = 0; k + i < length; i++) z[k + i] = value[i];
+    }
+    return sum_of(squares);
+}
+
 static void add_scaled(size_t dim, double scale, const double *x, double *y) {
     for (size_t v = 0; v < vectors_in(dim); v++) ((vec *)y)[v] += scale * ((const vec *)x)[v];
 }
@@ -81,6 +99,7 @@ const bc_kernels TABLE(BACKEND) = {
     .row_grain = LANES,
     .scratch_rows = scratch_rows,
     .load = load,
+    .standardise = standardise,
     .dot = dot,
     .row_dots = row_dots,
     .row_widths = row_widths,

@@ -73,15 +73,6 @@ static double estimate_top(const bc_kernels *kernels, bc_matrix u, double *x, do
     return length;
 }
 
-static void form_covariance(const bc_kernels *kernels, bc_matrix u, bc_matrix covariance) {
-    memset(covariance.values, 0, u.stride * u.stride * sizeof(double));
-    for (size_t first = 0; first < u.n; first = covariance.n) {
-        covariance.n = bc_min(first + bc_triangle_group(u.n), u.n);
-        kernels->add_gram(bc_column(u, first), u.stride, NULL, covariance.n - first, covariance,
-                          NULL);
-    }
-}
-
 /* bound - covariance has a Cholesky factor only if bound exceeds every eigenvalue. */
 static bool is_upper_bound(const bc_kernels *kernels, bc_matrix covariance, double bound,
                            bc_matrix scratch) {
@@ -100,7 +91,7 @@ static void tighten(const bc_shape *shape, const double *factor, double *norm, b
     bc_matrix covariance = bc_scratch_matrix(work, 1, u.n);
     bc_unpack_factor(shape, factor, u);
     double estimate = estimate_top(kernels, u, work->projection, work->gain);
-    form_covariance(kernels, u, covariance);
+    bc_form_covariance(kernels, u, covariance);
 
     for (size_t i = 0; i < sizeof margins / sizeof *margins; i++) {
         double bound = margins[i] * estimate, guess = SLACK * sqrt(bound);

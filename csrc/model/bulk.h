@@ -1,4 +1,4 @@
-/* Changes of many rows at once to a model of one target. Each goes through the normal equations
+/* Learning many rows at once. It goes through the normal equations
  * where they are accurate, and through rank-one updates otherwise. On failure the model is partly
  * changed, so callers keep a journal. */
 #ifndef BC_BULK_H
@@ -32,13 +32,5 @@ bool bc_worth_bulk(const bc_ridge *model, size_t count);
 
 /* The caller has checked the rewards, the weights and the rows that are left out. */
 bc_status bc_ridge_learn_table(bc_ridge *model, const bc_table *table);
-
-/* Multiplies the weight of every row in `count` blocks from `first` by factor, in [0, 1]. */
-bc_status bc_ridge_forget(bc_ridge *model, size_t first, size_t count, double factor);
-
-/* Adds the rows of other's block first + i to block blocks[i], for i < count. The blocks are
- * distinct or BC_SKIP, and the shapes are equal. */
-bc_status bc_ridge_merge(bc_ridge *model, const bc_index *blocks, const bc_ridge *other,
-                         size_t first, size_t count);
 
 #endif

@@ -20,4 +20,24 @@ static inline void bc_times_covariance(const bc_kernels *kernels, bc_matrix u, c
  * part that it reaches. */
 static inline size_t bc_triangle_group(size_t n) { return n < 256 ? 32 : 128; }
 
+/* The lower triangle of covariance = U @ U.T */
+static inline void bc_form_covariance(const bc_kernels *kernels, bc_matrix u,
+                                      bc_matrix covariance) {
+    memset(covariance.values, 0, u.stride * u.stride * sizeof(double));
+    for (size_t first = 0; first < u.n; first = covariance.n) {
+        covariance.n = bc_min(first + bc_triangle_group(u.n), u.n);
+        kernels->add_gram(bc_column(u, first), u.stride, NULL, covariance.n - first, covariance,
+                          NULL);
+    }
+}
+
+/* variances = the diagonal of U @ U.T */
+static inline void bc_variances(bc_matrix u, double *restrict variances) {
+    for (size_t j = 0; j < u.n; j++) {
+        const double *column = bc_column(u, j);
+        variances[j] = 0;
+        for (size_t i = 0; i <= j; i++) variances[i] += column[i] * column[i];
+    }
+}
+
 #endif

@@ -69,8 +69,7 @@ bc_matrix bc_equivalent_rows(const bc_ridge *model, size_t block, bc_work *work)
     kernels->invert(u, BC_PLAIN, rows);
     memset(work->coef, 0, rows.stride * sizeof(double));
     for (size_t j = 0; j < rows.n; j++)
-        kernels->add_scaled(j + 1, bc_ridge_coef(model, block, 0)[j], bc_column(rows, j),
-                            work->coef);
+        kernels->add_scaled(j + 1, bc_ridge_coef(model, block)[j], bc_column(rows, j), work->coef);
     return rows;
 }
 
@@ -82,7 +81,7 @@ void bc_copy_triangle_row(bc_matrix triangle, size_t i, size_t stride, double *r
 void bc_gram_add_block(bc_gram *gram, const bc_ridge *model, size_t block, double weight,
                        bc_work *work) {
     if (bc_ridge_rows(model, block) == 0) {
-        bc_gram_add_ridge(gram, weight);
+        bc_gram_add_prior(gram, &model->shape, weight);
         return;
     }
     bc_matrix rows = bc_equivalent_rows(model, block, work);
@@ -97,10 +96,28 @@ void bc_gram_add_block(bc_gram *gram, const bc_ridge *model, size_t block, doubl
     }
 }
 
-void bc_gram_add_ridge(bc_gram *gram, double weight) {
-    for (size_t j = 0; j < gram->matrix.n; j++)
-        gram->matrix.values[j * (gram->matrix.stride + 1)] +=
-            weight * bc_prior_precision(gram->shape, j);
+void bc_gram_add_prior(bc_gram *gram, const bc_shape *shape, double weight) {
+    for (size_t j = 0; j < gram->matrix.n; j++) {
+        double precision = weight * bc_prior_precision(shape, j);
+        bc_column(gram->matrix, j)[j] += precision;
+        gram->moment[j] += precision * bc_prior_mean(shape, j);
+    }
+}
+
+void bc_gram_map(bc_gram *gram, bc_column_map map) {
+    add_waiting(gram, 0);
+    size_t n = gram->shape->n_features;
+    double weight = bc_column(gram->matrix, n)[n];
+    for (size_t j = 0; j < n; j++) { /* later columns still have their old sums, in row n */
+        double *column = bc_column(gram->matrix, j);
+        double sum = map.scale[j] * column[n] + map.shift[j] * weight;
+        for (size_t i = j; i < n; i++)
+            column[i] =
+                map.shift[i] * sum + map.scale[i] * (map.scale[j] * column[i] +
+                                                     map.shift[j] * bc_column(gram->matrix, i)[n]);
+        column[n] = sum;
+        gram->moment[j] = map.scale[j] * gram->moment[j] + map.shift[j] * gram->moment[n];
+    }
 }
 
 static size_t size_with_moment(const bc_gram *gram) {
@@ -121,39 +138,45 @@ void bc_gram_add_gram(bc_gram *gram, bc_gram *other) {
 /* Whether no diagonal[j] * inv(V)[j, j] exceeds the limit. Destroys `sums`, which is as long. */
 static bool variances_within(bc_matrix factor, const double *diagonal, double limit,
                              double *restrict sums) {
-    for (size_t j = 0; j < factor.n; j++) {
-        const double *column = factor.values + j * factor.stride;
-        sums[j] = 0;
-        for (size_t i = 0; i <= j; i++) sums[i] += column[i] * column[i];
-    }
+    bc_variances(factor, sums);
     for (size_t j = 0; j < factor.n; j++)
         if (!(diagonal[j] * sums[j] <= limit)) return false;
     return true;
 }
 
-bool bc_gram_solve(bc_gram *gram, bc_ridge *model, size_t block, double growth, bc_work *work) {
-    assert(model->n_targets == 1);
+static bool solve(bc_gram *gram, bc_ridge *model, size_t block, double growth, double max_inflation,
+                  bc_work *work) {
     const bc_kernels *kernels = gram->shape->kernels;
     bc_matrix matrix = gram->matrix, u = bc_scratch_matrix(work, 0, matrix.n);
     add_waiting(gram, 0);
     for (size_t j = 0; j < matrix.n; j++) gram->diagonal[j] = bc_column(matrix, j)[j];
     if (!kernels->cholesky(matrix)) return false;
     kernels->invert(matrix, BC_TRANSPOSED, u);
-    if (!variances_within(u, gram->diagonal, MAX_INFLATION, work->coef)) return false;
+    if (!variances_within(u, gram->diagonal, max_inflation, work->coef)) return false;
 
     bc_times_covariance(kernels, u, gram->moment, work->coef);
-    memcpy(bc_ridge_coef(model, block, 0), work->coef, u.n * sizeof(double));
+    memcpy(bc_ridge_coef(model, block), work->coef, u.n * sizeof(double));
     bc_ridge_write_factor(model, block, u, growth);
     bc_count(&bc_counts.gram_solves, 1);
     return true;
+}
+
+bool bc_gram_solve(bc_gram *gram, bc_ridge *model, size_t block, double growth, bc_work *work) {
+    return solve(gram, model, block, growth, MAX_INFLATION, work);
+}
+
+bool bc_gram_solve_roughly(bc_gram *gram, bc_ridge *model, size_t block, double jitter,
+                           bc_work *work) {
+    for (size_t j = 0; j < gram->matrix.n; j++) bc_column(gram->matrix, j)[j] *= 1 + jitter;
+    return solve(gram, model, block, INFINITY, INFINITY, work);
 }
 
 bool bc_gram_keeps_ridge(bc_gram *gram, const bc_ridge *model, size_t block, bc_work *work) {
     bc_matrix u = bc_scratch_matrix(work, 0, gram->matrix.n);
     bc_ridge_read_factor(model, block, u);
     for (size_t j = 0; j < u.n; j++) {
-        gram->diagonal[j] = bc_prior_precision(gram->shape, j);
-        if (!(bc_column(u, j)[j] > 0 && isfinite(bc_ridge_coef(model, block, 0)[j]))) return false;
+        gram->diagonal[j] = bc_prior_precision(&model->shape, j);
+        if (!(bc_column(u, j)[j] > 0 && isfinite(bc_ridge_coef(model, block)[j]))) return false;
     }
     return variances_within(u, gram->diagonal, 1 + 1e-4, work->coef);
 }

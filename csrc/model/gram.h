@@ -15,7 +15,7 @@ typedef struct {
     size_t n_waiting;
 } bc_gram;
 
-/* Scratch for one thread and for models of one target. */
+/* Scratch for one thread. */
 bc_status bc_gram_init(bc_gram *gram, const bc_shape *shape);
 void bc_gram_free(bc_gram *gram);
 
@@ -28,11 +28,25 @@ bool bc_gram_add_row(bc_gram *gram, const double *x, double target, double weigh
 /* Adds `weight` times the equations of an open block, ridge and all. */
 void bc_gram_add_block(bc_gram *gram, const bc_ridge *model, size_t block, double weight,
                        bc_work *work);
-void bc_gram_add_ridge(bc_gram *gram, double weight);
+
+/* Adds `weight` times the prior of this shape. */
+void bc_gram_add_prior(bc_gram *gram, const bc_shape *shape, double weight);
+
+/* Each feature x becomes scale * x + shift, in a model with an intercept. */
+typedef struct {
+    const double *scale, *shift;
+} bc_column_map;
+
+void bc_gram_map(bc_gram *gram, bc_column_map map);
 
 /* Replaces the block with the solution and returns true, if that is accurate. `growth` is as for
  * bc_ridge_write_factor. */
 bool bc_gram_solve(bc_gram *gram, bc_ridge *model, size_t block, double growth, bc_work *work);
+
+/* The same at any accuracy, after raising the diagonal by this share. False if even so there is no
+ * solution. */
+bool bc_gram_solve_roughly(bc_gram *gram, bc_ridge *model, size_t block, double jitter,
+                           bc_work *work);
 
 /* Whether a block is still finite, and no wider along any axis than its ridge allows. */
 bool bc_gram_keeps_ridge(bc_gram *gram, const bc_ridge *model, size_t block, bc_work *work);

@@ -22,7 +22,7 @@ static bc_status save(bc_ridge *model, size_t block) {
     if (!saved) return BC_NO_MEMORY;
     *saved = (bc_saved_block){model->journal, block, trained ? saved->values + n_coef : NULL,
                               model->block[block]};
-    memcpy(saved->values, bc_ridge_coef(model, block, 0), n_coef * sizeof(double));
+    memcpy(saved->values, bc_ridge_coef(model, block), n_coef * sizeof(double));
     if (trained) memcpy(saved->factor, model->factor[block], n_factor * sizeof(double));
     model->journal = saved;
     model->block[block].in_journal = true;
@@ -44,8 +44,7 @@ static void restore(bc_ridge *model, const bc_saved_block *saved) {
         return;
     }
     memcpy(model->factor[block], saved->factor, bc_ridge_trained_size(model) * sizeof(double));
-    memcpy(bc_ridge_coef(model, block, 0), saved->values,
-           bc_ridge_coef_size(model) * sizeof(double));
+    memcpy(bc_ridge_coef(model, block), saved->values, bc_ridge_coef_size(model) * sizeof(double));
     model->block[block] = saved->block;
     bc_bounds_widen(&model->bounds, &model->shape, block, INFINITY);
 }
@@ -66,7 +65,7 @@ void bc_ridge_finish(bc_ridge *model, bool keep_changes) {
 void bc_ridge_swap_journal(bc_ridge *model) {
     BC_SWAP(size_t, model->n_blocks, model->saved_n_blocks);
     for (bc_saved_block *saved = model->journal; saved; saved = saved->next) {
-        double *coef = bc_ridge_coef(model, saved->index, 0);
+        double *coef = bc_ridge_coef(model, saved->index);
         for (size_t i = 0; i < bc_ridge_coef_size(model); i++)
             BC_SWAP(double, coef[i], saved->values[i]);
         BC_SWAP(double *, model->factor[saved->index], saved->factor);

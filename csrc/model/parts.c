@@ -16,16 +16,14 @@ static bool write_rows(bc_ridge *model, size_t block, const double *values) {
     return *values == floor(*values);
 }
 
-static size_t coefs_length(const bc_ridge *model) { return model->n_targets * model->shape.dim; }
+static size_t coefs_length(const bc_ridge *model) { return model->shape.dim; }
 
 static void read_coefs(const bc_ridge *model, size_t block, double *values) {
-    for (size_t target = 0; target < model->n_targets; target++, values += model->shape.dim)
-        memcpy(values, bc_ridge_coef(model, block, target), model->shape.dim * sizeof *values);
+    memcpy(values, bc_ridge_coef(model, block), model->shape.dim * sizeof *values);
 }
 
 static bool write_coefs(bc_ridge *model, size_t block, const double *values) {
-    for (size_t target = 0; target < model->n_targets; target++, values += model->shape.dim)
-        memcpy(bc_ridge_coef(model, block, target), values, model->shape.dim * sizeof *values);
+    memcpy(bc_ridge_coef(model, block), values, model->shape.dim * sizeof *values);
     return true;
 }
 
@@ -50,7 +48,7 @@ static bool could_be_factor(const bc_shape *shape, bc_matrix u) {
         }
         for (size_t i = first; i < last; i++)
             if (bc_triangle_column(u, i)[i] <= 0 ||
-                variance[i - first] * bc_prior_precision(shape, i) > 1.001)
+                variance[i - first] * bc_least_precision(shape, i) > 1.001)
                 return false;
     }
     return true;

@@ -1,4 +1,5 @@
 /* Draws from a block's posterior, and measures of its size. */
+#include "model/covariance.h"
 #include "model/ridge.h"
 
 void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double *z) {
@@ -14,8 +15,16 @@ void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double 
     if (along_intercept != 0)
         shape->kernels->add_scaled(shape->dim, along_intercept,
                                    bc_ridge_intercept_column(model, block), z);
-    const double *coef = bc_ridge_coef(model, block, 0);
+    const double *coef = bc_ridge_coef(model, block);
     for (size_t j = 0; j < shape->dim; j++) z[j] = coef[j] + scale * z[j];
+}
+
+bc_matrix bc_ridge_covariance(const bc_ridge *model, size_t block, bc_work *work) {
+    bc_matrix u = bc_scratch_matrix(work, 0, model->shape.dim);
+    bc_matrix covariance = bc_scratch_matrix(work, 1, u.n);
+    bc_ridge_read_factor(model, block, u);
+    bc_form_covariance(model->shape.kernels, u, covariance);
+    return covariance;
 }
 
 static double diagonal(const bc_ridge *model, size_t block, size_t j) {

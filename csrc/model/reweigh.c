@@ -1,6 +1,5 @@
-/* Changing the weight of what has been learnt: forgetting and merging. */
-#include "model/bulk.h"
-#include "model/workers.h"
+/* Changing what a block's rows count for: forgetting, merging, and a new prior. */
+#include "model/reweigh.h"
 
 /* One task for each block from `first`. */
 typedef struct {
@@ -19,19 +18,20 @@ static void load_whole_row(const bc_shape *shape, const double *row, bc_work *wo
     shape->kernels->load(row, shape->dim, shape->dim, &work->row);
 }
 
-/* The ridge is worth one row along each axis, with target 0. */
-static void learn_ridge(bc_ridge *model, size_t block, double share, bc_worker *worker) {
+/* A prior is worth one row along each axis, with its mean as the target. Adds a share of those. */
+static void learn_prior(bc_ridge *model, size_t block, const bc_shape *prior, double share,
+                        bc_worker *worker) {
     double *axis = memset(worker->gram.rows, 0, model->shape.dim * sizeof *axis);
     for (size_t j = 0; j < model->shape.dim; j++) {
-        double ridge = bc_prior_precision(&model->shape, j), weight = share * ridge;
+        double weight = share * bc_prior_precision(prior, j);
         axis[j] = 1;
         load_whole_row(&model->shape, axis, &worker->work);
         axis[j] = 0;
-        /* Rows past the precision of a double can round the second ridge away. Leave the first. */
+        /* Rows past the precision of a double can round a second prior away. Leave the first. */
         if (share < 0)
-            weight =
-                fmin(0, fmax(weight, ridge - 1 / bc_ridge_project(model, block, &worker->work)));
-        bc_ridge_learn(model, block, &worker->work, 0, weight);
+            weight = fmin(0, fmax(weight, bc_prior_precision(&model->shape, j) -
+                                              1 / bc_ridge_project(model, block, &worker->work)));
+        bc_ridge_learn(model, block, &worker->work, bc_prior_mean(prior, j), weight);
     }
 }
 
@@ -41,23 +41,46 @@ static void check_block(bc_ridge *model, size_t block, bc_worker *worker) {
         worker->status = BC_LOST_PRECISION;
 }
 
-/* V becomes factor * V + (1 - factor) * ridge. */
+/* V becomes factor * (V - the old prior) + the prior. */
+void bc_ridge_refit(bc_ridge *model, size_t block, const bc_shape *old, double factor,
+                    bc_worker *worker) {
+    bool same = old == &model->shape;
+    double growth = 1 / sqrt(factor), share = same ? 1 - factor : 1;
+    bc_gram_clear(&worker->gram);
+    bc_gram_add_block(&worker->gram, model, block, factor, &worker->work);
+    if (!same) bc_gram_add_prior(&worker->gram, old, -factor);
+    bc_gram_add_prior(&worker->gram, &model->shape, share);
+    if (!bc_gram_solve(&worker->gram, model, block, growth, &worker->work)) {
+        bc_ridge_widen(model, block, growth);
+        learn_prior(model, block, &model->shape, share, worker);
+        if (!same) learn_prior(model, block, old, -factor, worker);
+    }
+    if (!same) bc_bounds_widen(&model->bounds, &model->shape, block, INFINITY);
+    check_block(model, block, worker);
+}
+
+/* Mapped rows have no cheap rank-one form, so rounding is covered by a little more ridge. */
+void bc_ridge_remap(bc_ridge *model, size_t block, const bc_shape *old, bc_column_map map,
+                    bc_worker *worker) {
+    for (double jitter = 1e-14; jitter < 1; jitter *= 1e3) {
+        bc_gram_clear(&worker->gram);
+        bc_gram_add_block(&worker->gram, model, block, 1, &worker->work);
+        bc_gram_add_prior(&worker->gram, old, -1);
+        bc_gram_map(&worker->gram, map);
+        bc_gram_add_prior(&worker->gram, &model->shape, 1);
+        if (bc_gram_solve_roughly(&worker->gram, model, block, jitter, &worker->work) &&
+            bc_gram_keeps_ridge(&worker->gram, model, block, &worker->work))
+            return;
+    }
+    worker->status = BC_LOST_PRECISION;
+}
+
 static void forget_block(void *data, size_t task, size_t thread) {
     const reweigh_job *job = data;
     bc_ridge *model = job->model;
-    bc_worker *worker = &job->workers.each[thread];
-    size_t block = job->first + task;
-    if (!bc_ridge_is_trained(model, block)) return;
-
-    double growth = 1 / sqrt(job->factor);
-    bc_gram_clear(&worker->gram);
-    bc_gram_add_block(&worker->gram, model, block, job->factor, &worker->work);
-    bc_gram_add_ridge(&worker->gram, 1 - job->factor);
-    if (!bc_gram_solve(&worker->gram, model, block, growth, &worker->work)) {
-        bc_ridge_widen(model, block, growth);
-        learn_ridge(model, block, 1 - job->factor, worker);
-    }
-    check_block(model, block, worker);
+    if (bc_ridge_is_trained(model, job->first + task))
+        bc_ridge_refit(model, job->first + task, &model->shape, job->factor,
+                       &job->workers.each[thread]);
 }
 
 bc_status bc_ridge_forget(bc_ridge *model, size_t first, size_t count, double factor) {
@@ -86,7 +109,7 @@ static void merge_block(void *data, size_t task, size_t thread) {
     bc_gram_clear(&worker->gram);
     bc_gram_add_block(&worker->gram, model, block, 1, &worker->work);
     bc_gram_add_block(&worker->gram, job->other, from, 1, &worker->work);
-    bc_gram_add_ridge(&worker->gram, -1);
+    bc_gram_add_prior(&worker->gram, &model->shape, -1);
     if (!bc_gram_solve(&worker->gram, model, block, 1, &worker->work)) {
         bc_matrix rows = bc_equivalent_rows(job->other, from, &worker->work);
         for (size_t i = 0; i < rows.n; i++) {
@@ -94,7 +117,7 @@ static void merge_block(void *data, size_t task, size_t thread) {
             load_whole_row(&model->shape, worker->gram.rows, &worker->work);
             bc_ridge_learn(model, block, &worker->work, worker->work.coef[i], 1);
         }
-        learn_ridge(model, block, -1, worker);
+        learn_prior(model, block, &model->shape, -1, worker);
     }
     check_block(model, block, worker);
     bc_ridge_count_rows(model, block, bc_ridge_rows(job->other, from));

@@ -1,8 +1,9 @@
 /* The ridge model: a list of blocks, each a regression of its own.
  *
- * A block holds a factor U of inv(V), where V = ridge + sum(w * outer(x, x)), and the coefficients
- * inv(V) @ sum(w * target * x) for each of its targets. Memory is taken only when it is needed:
- * an untrained block has no factor, and a blank model has no tables at all.
+ * A block holds a factor U of inv(V), where V = precision + sum(w * outer(x, x)), and the
+ * coefficients inv(V) @ (precision * mean + sum(w * target * x)), for the prior in its shape.
+ * Memory is taken only when it is needed: an untrained block has no factor, and a blank model has
+ * no tables at all.
  *
  * With an intercept, U's last column is kept apart, and "factor" is the rest:
  * width**2 = norm(x @ factor)**2 + ([x, 1] @ intercept column)**2. The second part is cheap to take
@@ -11,8 +12,6 @@
 #define BC_RIDGE_H
 
 #include "model/bounds.h"
-
-#define BC_MAX_TARGETS 2
 
 typedef struct {
     int64_t rows;
@@ -24,13 +23,12 @@ typedef struct bc_saved_block bc_saved_block;
 /* Outside model/, the members after `n_blocks` are reached only through the functions below. */
 typedef struct {
     bc_shape shape;
-    size_t n_targets;
     size_t n_extra; /* doubles that each trained block keeps for the model's owner */
     size_t n_blocks;
 
     size_t capacity;
     double **factor; /* each is followed by the block's extra doubles */
-    double *coef;    /* for each block, a padded row for each target, then the intercept column */
+    double *coef;    /* for each block, a padded row, then one for the intercept column */
     bc_block *block;
     bc_bounds bounds;
 
@@ -61,22 +59,29 @@ static inline void bc_ridge_count_rows(bc_ridge *model, size_t block, int64_t mo
     model->block[block].rows += more;
 }
 
-/* A block's padded rows of coefficients: one for each target, then any intercept column. */
+/* A block's padded rows in the table: its coefficients, then any intercept column. */
+enum { BC_COEFS, BC_INTERCEPT_COLUMN };
+
 static inline size_t bc_ridge_coef_rows(const bc_ridge *model) {
-    return model->n_targets + bc_has_intercept(&model->shape);
+    return 1 + bc_has_intercept(&model->shape);
 }
 
 static inline size_t bc_ridge_coef_size(const bc_ridge *model) {
     return bc_ridge_coef_rows(model) * model->shape.stride;
 }
 
-static inline double *bc_ridge_coef(const bc_ridge *model, size_t block, size_t target) {
-    assert(block < model->capacity && target < bc_ridge_coef_rows(model));
-    return model->coef + block * bc_ridge_coef_size(model) + target * model->shape.stride;
+/* Under a moving prior, an untrained block's rows may be out of date. */
+static inline double *bc_ridge_row(const bc_ridge *model, size_t block, size_t row) {
+    assert(block < model->capacity && row < bc_ridge_coef_rows(model));
+    return model->coef + block * bc_ridge_coef_size(model) + row * model->shape.stride;
+}
+
+static inline double *bc_ridge_coef(const bc_ridge *model, size_t block) {
+    return bc_ridge_row(model, block, BC_COEFS);
 }
 
 static inline double *bc_ridge_intercept_column(const bc_ridge *model, size_t block) {
-    return bc_ridge_coef(model, block, model->n_targets);
+    return bc_ridge_row(model, block, BC_INTERCEPT_COLUMN);
 }
 
 static inline size_t bc_ridge_factor_size(const bc_ridge *model) {
@@ -109,6 +114,9 @@ void bc_ridge_close_gaps(bc_ridge *model, const bc_index *gaps, size_t count);
 /* The two steps of bc_ridge_open that allocate: a blank model's tables, and a block's factor. */
 bc_status bc_ridge_allocate_tables(bc_ridge *model);
 bc_status bc_ridge_allocate_block(bc_ridge *model, size_t block);
+
+/* Takes the weight out of an open block's rows. They are still counted. */
+void bc_ridge_set_to_prior(bc_ridge *model, size_t block);
 
 /* Makes a block untrained. */
 void bc_ridge_drop(bc_ridge *model, size_t block);
@@ -146,16 +154,20 @@ double bc_ridge_project(const bc_ridge *model, size_t block, bc_work *work);
 /* Whether the row's width exceeds the threshold. */
 bool bc_ridge_is_wide(const bc_ridge *model, size_t block, bc_work *work, double threshold);
 
-/* The row's fitted value, in a model that is not blank. */
-double bc_ridge_predict(const bc_ridge *model, size_t block, size_t target, const bc_work *work);
+/* The row's fitted value, in a trained block. */
+double bc_ridge_predict(const bc_ridge *model, size_t block, const bc_work *work);
 
-/* Adds the row that was just projected, with one residual for each target. Does not count it. */
-void bc_ridge_absorb(bc_ridge *model, size_t block, bc_work *work, const double *residuals,
-                     double weight);
+/* Adds the row that was just projected, and leaves weight * inv(V) @ x in work->gain. Does not
+ * count it. */
+void bc_ridge_absorb(bc_ridge *model, size_t block, bc_work *work, double residual, double weight);
 
-/* All three for an open block with one target. The weight may be negative, so long as the change
+/* All three for an open block. The weight may be negative, so long as the change
  * that it is part of widens nothing. Returns the squared width that the row had. */
 double bc_ridge_learn(bc_ridge *model, size_t block, bc_work *work, double target, double weight);
+
+/* Adds an amount to the target of every row of an open block, whose intercept has this prior
+ * precision. */
+void bc_ridge_lift(bc_ridge *model, size_t block, double amount, double intercept_precision);
 
 /* U *= scale */
 void bc_ridge_widen(bc_ridge *model, size_t block, double scale);
@@ -168,6 +180,9 @@ void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double 
 /* The largest U[j, j] as a share of its untrained value: near 1 while some feature has said nothing
  * that the ones before it had not, and about 1 / sqrt(rows) once all have. */
 double bc_ridge_widest_axis(const bc_ridge *model, size_t block);
+
+/* The lower triangle of inv(V) for a trained block, in work's second scratch matrix. */
+bc_matrix bc_ridge_covariance(const bc_ridge *model, size_t block, bc_work *work);
 
 /* log(det(V) / det(ridge)) */
 double bc_ridge_log_det(const bc_ridge *model, size_t block);

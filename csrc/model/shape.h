@@ -4,12 +4,22 @@
 
 #include "kernels/kernels.h"
 
+/* A Gaussian prior on each coefficient. Its arrays are padded, and belong to the model's owner. */
+typedef struct {
+    const double *precision, *mean;
+    const double *least; /* for the features, then the intercept: no block's precision is lower */
+} bc_prior;
+
 typedef struct {
     const bc_kernels *kernels;
     size_t n_features;
     size_t dim;    /* n_features, and one more for an intercept */
     size_t stride; /* dim, padded */
     double ridge, intercept_ridge;
+
+    /* If it has arrays, it stands in for the ridge, and may move. Its owner then brings each
+     * trained block up to date, by bc_ridge_refit. */
+    bc_prior prior;
 } bc_shape;
 
 static inline bc_shape bc_make_shape(const bc_kernels *kernels, size_t n_features, bool intercept,
@@ -29,27 +39,36 @@ static inline bool bc_has_intercept(const bc_shape *shape) {
     return shape->dim > shape->n_features;
 }
 
+static inline bool bc_has_moving_prior(const bc_shape *shape) { return shape->prior.precision; }
+
 /* The diagonal of V before any training. */
 static inline double bc_prior_precision(const bc_shape *shape, size_t column) {
+    if (bc_has_moving_prior(shape)) return shape->prior.precision[column];
     return column < shape->n_features ? shape->ridge : shape->intercept_ridge;
 }
 
-static inline double bc_largest_prior_precision(const bc_shape *shape) {
+static inline double bc_prior_mean(const bc_shape *shape, size_t column) {
+    return bc_has_moving_prior(shape) ? shape->prior.mean[column] : 0;
+}
+
+/* At most the column's prior precision in any block, up to date or not. */
+static inline double bc_least_precision(const bc_shape *shape, size_t column) {
+    return bc_has_moving_prior(shape) ? shape->prior.least[column == shape->n_features]
+                                      : bc_prior_precision(shape, column);
+}
+
+static inline double bc_largest_ridge(const bc_shape *shape) {
     return fmax(shape->ridge, shape->intercept_ridge);
 }
 
-/* The spectral norm of an untrained factor, which no trained one exceeds. */
-static inline double bc_prior_norm(const bc_shape *shape) { return 1 / sqrt(shape->ridge); }
-
-/* Before any training, the squared width of a row whose features have this squared length: the
- * factor's part of it, and all of it. */
-static inline double bc_prior_factor_square(const bc_shape *shape, double square) {
-    return square / shape->ridge;
+/* No factor's spectral norm exceeds it. */
+static inline double bc_prior_norm(const bc_shape *shape) {
+    return 1 / sqrt(bc_least_precision(shape, 0));
 }
 
-static inline double bc_prior_square(const bc_shape *shape, double square) {
-    return bc_prior_factor_square(shape, square) +
-           (bc_has_intercept(shape) ? 1 / shape->intercept_ridge : 0);
+/* The intercept's part of a squared width, before any training. */
+static inline double bc_prior_intercept_square(const bc_shape *shape) {
+    return bc_has_intercept(shape) ? 1 / bc_prior_precision(shape, shape->n_features) : 0;
 }
 
 #endif

@@ -2,14 +2,20 @@
 #include "model/factor.h"
 #include "model/ridge.h"
 
-static void set_untrained(bc_ridge *model, size_t block) {
+static void set_coefs_to_prior(bc_ridge *model, size_t block) {
     const bc_shape *shape = &model->shape;
-    model->factor[block] = NULL;
-    model->block[block] = (bc_block){0};
-    memset(bc_ridge_coef(model, block, 0), 0, bc_ridge_coef_size(model) * sizeof(double));
+    double *coef = bc_ridge_coef(model, block);
+    memset(coef, 0, bc_ridge_coef_size(model) * sizeof *coef);
+    if (bc_has_moving_prior(shape)) memcpy(coef, shape->prior.mean, shape->dim * sizeof *coef);
     if (bc_has_intercept(shape))
         bc_ridge_intercept_column(model, block)[shape->n_features] =
             1 / sqrt(bc_prior_precision(shape, shape->n_features));
+}
+
+static void set_untrained(bc_ridge *model, size_t block) {
+    model->factor[block] = NULL;
+    model->block[block] = (bc_block){0};
+    set_coefs_to_prior(model, block);
 }
 
 /* The tables share one allocation, which starts at model->coef. */
@@ -41,10 +47,8 @@ void bc_ridge_clear(bc_ridge *model) {
     for (size_t block = 0; block < model->capacity; block++) bc_free(model->factor[block]);
     bc_bounds_free(&model->bounds, model->capacity);
     bc_free(model->coef);
-    *model = (bc_ridge){.shape = model->shape,
-                        .n_targets = model->n_targets,
-                        .n_extra = model->n_extra,
-                        .n_blocks = model->n_blocks};
+    *model =
+        (bc_ridge){.shape = model->shape, .n_extra = model->n_extra, .n_blocks = model->n_blocks};
 }
 
 bc_status bc_ridge_reserve(bc_ridge *model, size_t n_blocks) {
@@ -70,16 +74,23 @@ bc_status bc_ridge_allocate_tables(bc_ridge *model) {
     return grow(model, model->n_blocks);
 }
 
-bc_status bc_ridge_allocate_block(bc_ridge *model, size_t block) {
-    assert(!bc_ridge_is_trained(model, block));
+void bc_ridge_set_to_prior(bc_ridge *model, size_t block) {
     const bc_shape *shape = &model->shape;
-    size_t bytes = bc_ridge_trained_size(model) * sizeof(double);
-    double *factor = model->factor[block] = bc_allocate(bytes);
-    if (!factor) return BC_NO_MEMORY;
-    memset(factor, 0, bytes);
+    double *factor = model->factor[block];
+    memset(factor, 0, bc_ridge_factor_size(model) * sizeof *factor);
     for (size_t j = 0; j < shape->n_features; j++)
         factor[bc_factor_offset(shape->kernels->lanes, j, j)] =
             1 / sqrt(bc_prior_precision(shape, j));
+    set_coefs_to_prior(model, block);
+    bc_bounds_widen(&model->bounds, shape, block, INFINITY);
+}
+
+bc_status bc_ridge_allocate_block(bc_ridge *model, size_t block) {
+    assert(!bc_ridge_is_trained(model, block));
+    model->factor[block] = bc_allocate(bc_ridge_trained_size(model) * sizeof(double));
+    if (!model->factor[block]) return BC_NO_MEMORY;
+    memset(bc_ridge_extra(model, block), 0, model->n_extra * sizeof(double));
+    bc_ridge_set_to_prior(model, block);
     return BC_OK;
 }
 
@@ -95,7 +106,7 @@ void bc_ridge_copy(bc_ridge *model, size_t block, const bc_ridge *from, size_t f
     assert(bc_ridge_trained_size(model) == bc_ridge_trained_size(from));
     memcpy(model->factor[block], from->factor[from_block],
            bc_ridge_trained_size(model) * sizeof(double));
-    memcpy(bc_ridge_coef(model, block, 0), bc_ridge_coef(from, from_block, 0),
+    memcpy(bc_ridge_coef(model, block), bc_ridge_coef(from, from_block),
            bc_ridge_coef_size(model) * sizeof(double));
     model->block[block].rows = from->block[from_block].rows;
     bc_bounds_widen(&model->bounds, &model->shape, block, INFINITY);
@@ -111,7 +122,7 @@ void bc_ridge_extend(bc_ridge *model, const bc_ridge *from, size_t block) {
                    bc_min(lanes, j + 1 - top) * sizeof(double));
         }
     for (size_t row = 0; row < bc_ridge_coef_rows(model); row++)
-        bc_copy_with_gap(bc_ridge_coef(model, block, row), bc_ridge_coef(from, block, row),
+        bc_copy_with_gap(bc_ridge_row(model, block, row), bc_ridge_row(from, block, row),
                          from->shape.dim, n, model->shape.n_features - n);
     model->block[block].rows = from->block[block].rows;
 }

@@ -3,7 +3,8 @@
 
 static double intercept_square(const bc_ridge *model, size_t block, bc_work *work) {
     if (!bc_has_intercept(&model->shape)) return 0;
-    work->intercept_part = bc_ridge_predict(model, block, model->n_targets, work);
+    work->intercept_part = model->shape.kernels->dot(
+        model->shape.dim, bc_ridge_intercept_column(model, block), work->row.values);
     return work->intercept_part * work->intercept_part;
 }
 
@@ -14,7 +15,7 @@ static double factor_square(const bc_ridge *model, size_t block, bc_work *work) 
 }
 
 double bc_ridge_project(const bc_ridge *model, size_t block, bc_work *work) {
-    if (!bc_ridge_is_trained(model, block)) return bc_prior_square(&model->shape, work->square);
+    if (!bc_ridge_is_trained(model, block)) return bc_prior_square(&model->shape, work);
     return factor_square(model, block, work) + intercept_square(model, block, work);
 }
 
@@ -26,9 +27,9 @@ bool bc_ridge_is_wide(const bc_ridge *model, size_t block, bc_work *work, double
     return norm * norm * work->square > limit && factor_square(model, block, work) > limit;
 }
 
-double bc_ridge_predict(const bc_ridge *model, size_t block, size_t target, const bc_work *work) {
+double bc_ridge_predict(const bc_ridge *model, size_t block, const bc_work *work) {
     const bc_shape *shape = &model->shape;
-    return shape->kernels->dot(shape->dim, bc_ridge_coef(model, block, target), work->row.values);
+    return shape->kernels->dot(shape->dim, bc_ridge_coef(model, block), work->row.values);
 }
 
 /* One more step of the kernel's recurrence, for the last column. `before` is what it returned. */
@@ -43,24 +44,29 @@ static void absorb_into_intercept(bc_ridge *model, size_t block, bc_work *work, 
     shape->kernels->mix(shape->dim, mixing, bc_ridge_intercept_column(model, block), work->gain);
 }
 
-void bc_ridge_absorb(bc_ridge *model, size_t block, bc_work *work, const double *residuals,
-                     double weight) {
+void bc_ridge_absorb(bc_ridge *model, size_t block, bc_work *work, double residual, double weight) {
     assert(bc_ridge_is_open(model, block));
     const bc_shape *shape = &model->shape;
     double total = shape->kernels->absorb(model->factor[block], shape->n_features, work->projection,
                                           weight, work->gain);
     if (bc_has_intercept(shape)) absorb_into_intercept(model, block, work, weight, total);
-    for (size_t target = 0; target < model->n_targets; target++)
-        shape->kernels->add_scaled(shape->dim, residuals[target], work->gain,
-                                   bc_ridge_coef(model, block, target));
+    shape->kernels->add_scaled(shape->dim, residual, work->gain, bc_ridge_coef(model, block));
 }
 
 double bc_ridge_learn(bc_ridge *model, size_t block, bc_work *work, double target, double weight) {
-    assert(model->n_targets == 1);
     double square = bc_ridge_project(model, block, work);
-    double residuals[BC_MAX_TARGETS] = {target - bc_ridge_predict(model, block, 0, work)};
-    bc_ridge_absorb(model, block, work, residuals, weight);
+    bc_ridge_absorb(model, block, work, target - bc_ridge_predict(model, block, work), weight);
     return square;
+}
+
+/* The change is amount * inv(V) @ (V - precision) times the intercept's axis. */
+void bc_ridge_lift(bc_ridge *model, size_t block, double amount, double intercept_precision) {
+    assert(bc_ridge_is_open(model, block) && bc_has_intercept(&model->shape));
+    size_t n = model->shape.n_features;
+    const double *column = bc_ridge_intercept_column(model, block);
+    double *coef = bc_ridge_coef(model, block), held = intercept_precision * column[n];
+    model->shape.kernels->add_scaled(n + 1, -amount * held, column, coef);
+    coef[n] += amount;
 }
 
 void bc_ridge_widen(bc_ridge *model, size_t block, double scale) {

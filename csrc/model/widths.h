@@ -15,14 +15,14 @@ static inline void bc_ridge_row_widths(const bc_ridge *model, size_t block, cons
         bc_sketch_rows(&model->bounds, &model->shape, block, rows, widths, scratch);
 }
 
-/* Of the current row of `work`. */
+/* Of the current row of `work`. `prior_square` is what an untrained block gives. */
 static inline void bc_ridge_block_widths(const bc_ridge *model, const bc_index *blocks,
-                                         size_t count, const bc_work *work, bc_accuracy accuracy,
-                                         double *widths, double *scratch) {
+                                         size_t count, const bc_work *work, double prior_square,
+                                         bc_accuracy accuracy, double *widths, double *scratch) {
     const bc_shape *shape = &model->shape;
     if (accuracy == BC_EXACT)
         shape->kernels->block_widths(&work->row, model->factor, blocks, count, shape->n_features,
-                                     bc_prior_factor_square(shape, work->square), widths, scratch);
+                                     prior_square, widths, scratch);
     else
         bc_sketch_blocks(&model->bounds, shape, work->row.values, blocks, count, widths, scratch);
 }

@@ -36,4 +36,17 @@ static inline bool bc_work_load(bc_work *work, const double *x) {
     return bc_valid_square(work->square);
 }
 
+/* The current row's squared width before any training: the factor's part of it, and all of it. */
+static inline double bc_prior_factor_square(const bc_shape *shape, const bc_work *work) {
+    if (!bc_has_moving_prior(shape)) return work->square / shape->ridge;
+    double square = 0;
+    for (size_t j = 0; j < shape->n_features; j++)
+        square += work->row.values[j] * work->row.values[j] / shape->prior.precision[j];
+    return square;
+}
+
+static inline double bc_prior_square(const bc_shape *shape, const bc_work *work) {
+    return bc_prior_factor_square(shape, work) + bc_prior_intercept_square(shape);
+}
+
 #endif

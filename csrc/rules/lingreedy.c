@@ -23,7 +23,6 @@ static void choose(const bc_policy *policy, bc_round *round, bc_choice choice) {
 const bc_rule bc_lingreedy = {
     .name = "LinGreedy",
     .settings = settings_fields,
-    .n_targets = 1,
     .choose = choose,
     .score = score,
 };

@@ -25,7 +25,6 @@ static void choose(const bc_policy *policy, bc_round *round, bc_choice choice) {
 const bc_rule bc_lints = {
     .name = "LinTS",
     .settings = settings_fields,
-    .n_targets = 1,
     .uses_widths = true,
     .open = open_view,
     .choose = choose,

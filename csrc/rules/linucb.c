@@ -26,7 +26,6 @@ static void choose(const bc_policy *policy, bc_round *round, bc_choice choice) {
 const bc_rule bc_linucb = {
     .name = "LinUCB",
     .settings = settings_fields,
-    .n_targets = 1,
     .uses_widths = true,
     .choose = choose,
     .score = score,

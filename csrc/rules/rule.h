@@ -18,6 +18,7 @@ typedef struct {
     size_t n_gaps; /* untrained blocks of removed arms. A round with any has a list of arms */
 
     const uint8_t *groups; /* of each feature, or NULL. Its owner may change it between two rows */
+    bool timeless;         /* the row being learnt is from a log, whose order means nothing */
 } bc_policy;
 
 /* Features of one group are alike in kind, such as the levels of categories. */
@@ -52,10 +53,21 @@ typedef struct {
     bc_fields (*settings)(void);
     bc_fields (*state)(void);
 
-    size_t n_targets;     /* of the model that learns every row; 0 if there is none */
-    bool stage_intercept; /* stages have one even if the policy does not */
-    bool uses_widths;     /* of most arms, so that a batch should tighten their bounds first */
-    bool counts_rows;     /* so it takes no weights, and cannot forget or merge */
+    bool only_stages; /* no model learns every row. It takes no weights, and cannot forget or merge
+                       */
+    bool has_intercept; /* in every model, even if the user asks for none */
+    bool uses_widths;   /* of most arms, so that a batch should tighten their bounds first */
+    bool follows_time;  /* it reads something into the order of the rows */
+
+    /* A moving prior for models[0], in the rule's state. */
+    bc_prior (*prior)(const bc_policy *policy);
+
+    /* Whether the models take rows in standard units, and which. `learn` gets them as they came. */
+    bool (*scaling)(const bc_policy *policy, bc_scaling *scaling);
+
+    /* Sets up the state of the features from `first` on, which are new. With 0, the policy is new
+     * too. */
+    void (*add_features)(bc_policy *policy, size_t first);
 
     /* Deciding. It changes nothing, and may run on several threads at once. */
 
@@ -88,15 +100,17 @@ typedef struct {
      * removal or replacement of an arm. */
     void (*count_block)(bc_policy *policy, size_t block, double sign);
 
-    /* The next three end a transaction, whose failure undoes them. The models and stats are up to
-     * date, and it is for these to see to the rule's own state. */
-    bc_status (*after_bulk_update)(bc_policy *policy, bc_work *work);
-    bc_status (*after_forget)(bc_policy *policy, bc_work *work, double factor);
+    /* The next three are in a transaction, whose failure undoes them. The first comes before the
+     * engine forgets, with no `other`, or merges. `other` is then a copy, which it may change. */
+    bc_status (*before_reweigh)(bc_policy *policy, bc_policy *other);
+
+    /* The models and stats are up to date, and it is for these two to see to the rule's own state.
+     */
+    bc_status (*after_forget)(bc_policy *policy, double factor);
 
     /* The other's block i went into blocks[i], or nowhere for BC_SKIP. A block that had no rows
      * took the other's per-block state too. */
-    bc_status (*after_merge)(bc_policy *policy, bc_work *work, const bc_policy *other,
-                             const bc_index *blocks);
+    bc_status (*after_merge)(bc_policy *policy, const bc_policy *other, const bc_index *blocks);
 } bc_rule;
 
 /* NULL if there is no such rule. */

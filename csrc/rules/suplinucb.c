@@ -14,7 +14,7 @@ static double alpha_now(const bc_policy *policy, const bc_round *round) {
     if (!isnan(given->alpha)) return given->alpha;
     double events = 2 * (double)round->n_offered * (double)policy->stages.count * given->horizon;
     return given->noise * sqrt(2 * log(events / given->delta)) +
-           sqrt(bc_largest_prior_precision(&policy->shape)) * given->theta_norm;
+           sqrt(bc_largest_ridge(&policy->shape)) * given->theta_norm;
 }
 
 static bc_ties best_by(bc_view *view, double alpha) {
@@ -81,7 +81,7 @@ const bc_rule bc_suplinucb = {
     .name = "SupLinUCB",
     .settings = settings_fields,
     .uses_widths = true,
-    .counts_rows = true,
+    .only_stages = true,
     .choose = choose,
     .learn = learn,
 };

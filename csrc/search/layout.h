@@ -19,8 +19,8 @@ struct bc_layout {
     /* Takes in round->x. False if a row that set_means will not read is not valid. */
     bool (*start)(bc_round *round, const uint8_t *mask);
 
-    /* As bc_view_open_sum, for a view that has its model and arms. */
-    bool (*set_means)(bc_view *view, bc_target_sum sum);
+    /* As bc_view_open, for a view that has its model and arms. */
+    bool (*set_means)(bc_view *view);
 
     /* Sets exact widths and returns true, if the model has nothing to say but its prior. */
     bool (*set_prior_widths)(bc_view *view);

@@ -29,33 +29,52 @@ static inline void fit(const bc_view *view, size_t row, double *fitted) {
         copy_precomputed(view, precomputed->fits + row * stride, fitted);
         return;
     }
-    bc_rows coefs = {bc_ridge_coef(model, 0, row), bc_ridge_coef_size(model), model->shape.stride,
+    bc_rows coefs = {bc_ridge_row(model, 0, row), bc_ridge_coef_size(model), model->shape.stride,
                      view->arms, view->count};
     bc_take_dots(view, &coefs, view->round->work.row.values, fitted, NULL);
 }
 
-static bool set_means(bc_view *view, bc_target_sum sum) {
-    if (bc_ridge_is_blank(view->model)) {
-        for (size_t i = 0; i < view->count; i++) view->mean[i] = sum.constant;
-        return true;
-    }
-    fit(view, 0, view->mean);
-    if (sum.constant == 0 && sum.second == 0) return true;
-    double *second = view->round->buffers.spare;
-    fit(view, view->model->n_targets - 1, second);
-    for (size_t i = 0; i < view->count; i++) view->mean[i] += sum.constant + sum.second * second[i];
+/* A moving prior is not written into each untrained block, so views put it in. */
+static bool lags_prior(const bc_view *view) {
+    if (!bc_has_moving_prior(&view->model->shape)) return false;
+    for (size_t i = 0; i < view->count; i++)
+        if (!bc_ridge_is_trained(view->model, (size_t)view->arms[i])) return true;
+    return false;
+}
+
+static void set_untrained(const bc_view *view, double value, double *values) {
+    for (size_t i = 0; i < view->count; i++)
+        if (!bc_ridge_is_trained(view->model, (size_t)view->arms[i])) values[i] = value;
+}
+
+static bool set_means(bc_view *view) {
+    const bc_shape *shape = &view->model->shape;
+    const bc_work *work = &view->round->work;
+    if (bc_ridge_is_blank(view->model))
+        memset(view->mean, 0, view->count * sizeof *view->mean);
+    else
+        fit(view, BC_COEFS, view->mean);
+    view->lags_prior = lags_prior(view);
+    if (view->lags_prior)
+        set_untrained(view, shape->kernels->dot(shape->dim, shape->prior.mean, work->row.values),
+                      view->mean);
+    if (view->lags_prior || !bc_has_moving_prior(shape))
+        view->prior_square = bc_prior_factor_square(shape, work);
     return true;
 }
 
 static bool set_prior_widths(bc_view *view) {
     if (!bc_ridge_is_blank(view->model)) return false;
-    double prior = sqrt(bc_prior_square(&view->model->shape, view->round->work.square));
+    double prior = sqrt(view->prior_square + bc_prior_intercept_square(&view->model->shape));
     for (size_t i = 0; i < view->count; i++) view->width[i] = prior;
     return true;
 }
 
 static void set_intercept_parts(bc_view *view) {
-    fit(view, view->model->n_targets, view->intercept_part);
+    fit(view, BC_INTERCEPT_COLUMN, view->intercept_part);
+    if (view->lags_prior)
+        set_untrained(view, sqrt(bc_prior_intercept_square(&view->model->shape)),
+                      view->intercept_part);
 }
 
 static void set_bounds(bc_view *view) {
@@ -67,11 +86,13 @@ static void set_bounds(bc_view *view) {
     else
         for (size_t i = 0; i < view->count; i++)
             view->width[i] = length * bc_ridge_norm_bound(model, (size_t)view->arms[i]);
+    if (view->lags_prior) set_untrained(view, sqrt(view->prior_square), view->width);
 }
 
 static void width_kernel(const bc_view *view, const bc_index *arms, size_t count,
                          bc_accuracy accuracy, double *widths, double *scratch) {
-    bc_ridge_block_widths(view->model, arms, count, &view->round->work, accuracy, widths, scratch);
+    bc_ridge_block_widths(view->model, arms, count, &view->round->work, view->prior_square,
+                          accuracy, widths, scratch);
 }
 
 static void take_widths(const bc_view *view, const bc_index *arms, size_t count,

@@ -2,19 +2,21 @@
 
 #include "base/parallel.h"
 #include "model/widths.h"
+#include "search/scaling.h"
 
 static size_t results_size(const bc_precomputer *precomputer) {
-    return BC_ROW_BLOCK * (precomputer->n_widths + precomputer->n_fits);
+    size_t row = precomputer->scaling ? precomputer->model->shape.n_features : 0;
+    return BC_ROW_BLOCK * (precomputer->n_widths + precomputer->n_fits + row);
 }
 
-bc_status bc_precomputer_init(bc_precomputer *precomputer, const bc_ridge *model, bool widths,
-                              size_t n_threads) {
+bc_status bc_precomputer_init(bc_precomputer *precomputer, const bc_ridge *model,
+                              const bc_scaling *scaling, bool widths, size_t n_threads) {
     if (bc_ridge_is_blank(model) || model->n_blocks > bc_tuning.precomputed_width_arms)
         return BC_OK;
     size_t n_arms = model->n_blocks, padded = bc_round_up(n_arms, BC_MAX_LANES);
     size_t n_rows = n_arms <= bc_tuning.precomputed_mean_arms ? bc_ridge_coef_rows(model) : 0;
-    *precomputer =
-        (bc_precomputer){.model = model, .n_widths = widths * n_arms, .n_fits = n_rows * padded};
+    *precomputer = (bc_precomputer){
+        .model = model, .scaling = scaling, .n_widths = widths * n_arms, .n_fits = n_rows * padded};
     size_t n_coefs = model->shape.dim * precomputer->n_fits;
     precomputer->coefs =
         bc_allocate((n_coefs + n_threads * results_size(precomputer)) * sizeof(double));
@@ -24,7 +26,7 @@ bc_status bc_precomputer_init(bc_precomputer *precomputer, const bc_ridge *model
     memset(precomputer->coefs, 0, n_coefs * sizeof(double));
     for (size_t row = 0; row < n_rows; row++) {
         for (size_t arm = 0; arm < n_arms; arm++) {
-            const double *coef = bc_ridge_coef(model, arm, row);
+            const double *coef = bc_ridge_row(model, arm, row);
             for (size_t j = 0; j < model->shape.dim; j++)
                 precomputer->coefs[j * precomputer->n_fits + row * padded + arm] = coef[j];
         }
@@ -80,7 +82,13 @@ void bc_precompute(const bc_precomputer *precomputer, size_t thread, bc_round *r
     double *widths = precomputer->results + thread * results_size(precomputer);
     double *fits = widths + BC_ROW_BLOCK * precomputer->n_widths;
     if (offset == 0) {
-        x += index * precomputer->model->shape.n_features;
+        const bc_shape *shape = &precomputer->model->shape;
+        x += index * shape->n_features;
+        if (precomputer->scaling) {
+            double *z = fits + BC_ROW_BLOCK * precomputer->n_fits;
+            bc_standardise(shape->kernels, precomputer->scaling, x, size, shape->n_features, z);
+            x = z;
+        }
         if (precomputer->n_widths) fill_widths(precomputer->model, round, x, size, widths);
         if (n_fitted) fill_fits(precomputer, x, n_fitted, fits);
     }

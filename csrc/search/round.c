@@ -1,4 +1,5 @@
 #include "search/layout.h"
+#include "search/scaling.h"
 
 bc_status bc_round_reserve(bc_round *round, size_t n_arms, const bc_layout *layout,
                            const bc_shape *shape, size_t n_views) {
@@ -17,6 +18,7 @@ bc_status bc_round_reserve(bc_round *round, size_t n_arms, const bc_layout *layo
 }
 
 void bc_round_free(bc_round *round) {
+    bc_free(round->standard);
     bc_work_free(&round->work);
     bc_buffers_free(&round->buffers);
 }
@@ -32,12 +34,28 @@ static void apply_mask(bc_round *round, const uint8_t *mask) {
     round->n_offered = count;
 }
 
+static bc_status standardise(bc_round *round) {
+    const bc_shape *shape = round->work.shape;
+    size_t count = round->layout->rows_in_round(round->n_arms), size = count * shape->n_features;
+    if (size > round->standard_capacity) {
+        bc_free(round->standard);
+        round->standard = bc_allocate(size * sizeof(double));
+        round->standard_capacity = round->standard ? size : 0;
+        if (!round->standard) return BC_NO_MEMORY;
+    }
+    bc_standardise(shape->kernels, &round->scaling, round->x, count, shape->n_features,
+                   round->standard);
+    round->x = round->standard;
+    return BC_OK;
+}
+
 bc_status bc_round_start(bc_round *round, const double *x, bc_offer offer) {
     assert(bc_offer_size(offer) <= round->buffers.capacity && !(offer.mask && offer.listed));
     round->x = x;
     round->n_arms = offer.n_arms;
     round->n_offered = bc_offer_size(offer);
     round->offered = offer.listed ? offer.listed : round->buffers.everyone;
+    if (round->standardises && !round->sparse && standardise(round) != BC_OK) return BC_NO_MEMORY;
     if (!round->layout->start(round, offer.mask)) return BC_BAD_FEATURES;
     if (offer.mask) apply_mask(round, offer.mask);
     return round->n_offered ? BC_OK : BC_NO_ARM_AVAILABLE;

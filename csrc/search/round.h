@@ -22,6 +22,8 @@ typedef struct {
     double *mean, *width;   /* padded */
     double *intercept_part; /* of the width, with an intercept; padded */
     bool *exact, all_exact;
+    double prior_square; /* of an untrained block's width, less its intercept part */
+    bool lags_prior;     /* some block is untrained, under a moving prior */
 } bc_view;
 
 /* What a batch has already computed of this round, for one model. Any may be NULL. */
@@ -49,6 +51,14 @@ struct bc_round {
     const bc_layout *layout;
     const double *x;
     const bc_sparse *sparse; /* or NULL. If not, it has the rows, and x is sparse->dense */
+
+    /* Set before the round starts. x then becomes `standard`, which has room for so many numbers.
+     */
+    bool standardises;
+    bc_scaling scaling;
+    double *standard;
+    size_t standard_capacity;
+
     size_t n_arms;
     const bc_index *offered; /* the arms that may be played, ascending */
     size_t n_offered;

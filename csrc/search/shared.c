@@ -2,6 +2,7 @@
 #include "search/coefs.h"
 #include "search/layout.h"
 #include "search/passes.h"
+#include "search/scaling.h"
 
 static size_t rows_in_round(size_t n_arms) { return n_arms; }
 
@@ -21,45 +22,64 @@ static bool start(bc_round *round, const uint8_t *mask) {
     return true;
 }
 
-/* fitted = constant + rows @ coef, with its intercept. Returns whether any squares are valid. */
-static inline bool fit(const bc_view *view, const double *coef, double constant, double *fitted,
-                       double *squares) {
-    const bc_shape *shape = &view->model->shape;
-    bc_rows rows = rows_of(view, view->arms, view->count);
-    const bc_sparse *sparse = view->round->sparse;
-    bool valid = sparse ? bc_sparse_dots(sparse, view->arms, view->count, coef, fitted, squares)
-                        : bc_take_dots(view, &rows, coef, fitted, squares);
-    if (bc_has_intercept(shape)) constant += coef[shape->n_features];
-    if (constant != 0)
-        for (size_t i = 0; i < view->count; i++) fitted[i] += constant;
+/* Makes some sparse rows dense, at the start of round->x. */
+static void expand(const bc_round *round, const bc_index *arms, size_t count) {
+    const bc_shape *shape = round->work.shape;
+    double *dense = round->sparse->dense;
+    bc_sparse_expand(round->sparse, arms, count, shape->n_features);
+    if (round->standardises)
+        bc_standardise(shape->kernels, &round->scaling, dense, count, shape->n_features, dense);
+}
+
+/* In standard units a row is no longer sparse. */
+static bool take_sparse_dots(const bc_view *view, const double *coef, double *dots,
+                             double *squares) {
+    const bc_round *round = view->round;
+    const bc_sparse *sparse = round->sparse;
+    if (!round->standardises)
+        return bc_sparse_dots(sparse, view->arms, view->count, coef, dots, squares);
+    bool valid = true;
+    for (size_t first = 0; first < view->count; first += sparse->capacity) {
+        bc_rows rows =
+            rows_of(view, round->buffers.everyone, bc_min(sparse->capacity, view->count - first));
+        expand(round, view->arms + first, rows.count);
+        valid &= bc_take_dots(view, &rows, coef, dots + first, squares ? squares + first : NULL);
+    }
     return valid;
 }
 
-static const double *summed_coef(const bc_ridge *model, double second, double *scratch) {
-    size_t stride = model->shape.stride;
-    if (bc_ridge_is_blank(model)) return memset(scratch, 0, stride * sizeof *scratch);
-    if (second == 0) return bc_ridge_coef(model, 0, 0);
-    memcpy(scratch, bc_ridge_coef(model, 0, 0), stride * sizeof *scratch);
-    model->shape.kernels->add_scaled(stride, second, bc_ridge_coef(model, 0, 1), scratch);
-    return scratch;
+/* fitted = rows @ coef, with its intercept. Returns whether any squares are valid. */
+static inline bool fit(const bc_view *view, const double *coef, double *fitted, double *squares) {
+    const bc_shape *shape = &view->model->shape;
+    bc_rows rows = rows_of(view, view->arms, view->count);
+    bool valid = view->round->sparse ? take_sparse_dots(view, coef, fitted, squares)
+                                     : bc_take_dots(view, &rows, coef, fitted, squares);
+    double intercept = bc_has_intercept(shape) ? coef[shape->n_features] : 0;
+    if (intercept != 0)
+        for (size_t i = 0; i < view->count; i++) fitted[i] += intercept;
+    return valid;
 }
 
-static bool set_means(bc_view *view, bc_target_sum sum) {
+static bool set_means(bc_view *view) {
+    const bc_ridge *model = view->model;
     bc_round *round = view->round;
-    return fit(view, summed_coef(view->model, sum.second, round->work.coef), sum.constant,
-               view->mean, round->buffers.square);
+    const double *coef = bc_ridge_is_blank(model)
+                             ? memset(round->work.coef, 0, model->shape.stride * sizeof *coef)
+                             : bc_ridge_coef(model, 0);
+    return fit(view, coef, view->mean, round->buffers.square);
 }
 
+/* With one block, a prior does not move until that is trained. */
 static bool set_prior_widths(bc_view *view) {
     const bc_shape *shape = &view->model->shape;
     if (bc_ridge_is_trained(view->model, 0)) return false;
-    shape->kernels->roots(view->round->buffers.square, view->count,
-                          bc_prior_factor_square(shape, 1), bc_prior_square(shape, 0), view->width);
+    shape->kernels->roots(view->round->buffers.square, view->count, 1 / shape->ridge,
+                          bc_prior_intercept_square(shape), view->width);
     return true;
 }
 
 static void set_intercept_parts(bc_view *view) {
-    fit(view, bc_ridge_intercept_column(view->model, 0), 0, view->intercept_part, NULL);
+    fit(view, bc_ridge_intercept_column(view->model, 0), view->intercept_part, NULL);
 }
 
 static void set_bounds(bc_view *view) {
@@ -84,7 +104,7 @@ static void take_widths(const bc_view *view, const bc_index *arms, size_t count,
     }
     for (size_t first = 0; first < count; first += sparse->capacity) {
         size_t part = bc_min(sparse->capacity, count - first);
-        bc_sparse_expand(sparse, arms + first, part, view->model->shape.n_features);
+        expand(view->round, arms + first, part);
         bc_take_widths(view, method, view->round->buffers.everyone, part, accuracy, widths + first);
     }
 }
@@ -110,7 +130,7 @@ static double square_alone(const bc_view *view, bc_index position) {
     bc_work *work = &view->round->work;
     bc_rows rows = rows_of(view, view->arms, view->count);
     const bc_sparse *sparse = view->round->sparse;
-    if (sparse) bc_sparse_expand(sparse, view->arms + position, 1, rows.length);
+    if (sparse) expand(view->round, view->arms + position, 1);
     bc_work_load(work, sparse ? sparse->dense : bc_row(&rows, (size_t)position));
     return bc_ridge_project(view->model, 0, work);
 }
@@ -118,7 +138,7 @@ static double square_alone(const bc_view *view, bc_index position) {
 /* One draw of the coefficients scores all the arms. */
 static inline bool fit_a_draw(bc_view *view, bc_bonus bonus, double *squares) {
     double scale = bc_coef_scale(view->model, 0, bonus);
-    return fit(view, bc_draw_coef(view->round, view->model, 0, scale), 0, view->mean, squares);
+    return fit(view, bc_draw_coef(view->round, view->model, 0, scale), view->mean, squares);
 }
 
 static bool set_drawn_means(bc_view *view, bc_bonus bonus) {

@@ -1,13 +1,12 @@
 /* Opening a view, and narrowing it. */
 #include "search/layout.h"
 
-bool bc_view_open_sum(bc_view *view, bc_ridge *model, const bc_index *arms, size_t count,
-                      bc_target_sum sum) {
-    assert(count > 0 && (sum.second == 0 || model->n_targets == 2));
+bool bc_view_open(bc_view *view, bc_ridge *model, const bc_index *arms, size_t count) {
+    assert(count > 0);
     view->model = model;
     view->arms = arms;
     view->count = count;
-    return view->round->layout->set_means(view, sum);
+    return view->round->layout->set_means(view);
 }
 
 static void narrow(bc_view *view, const bc_index *positions, size_t count) {

@@ -7,9 +7,10 @@
 #include "search/ties.h"
 
 /* score = mean + (linear + quadratic * width) * width, with both at least 0. If `each` is not NULL,
- * each[i], of either sign, takes the place of `linear` at position i. */
+ * each[i], of either sign, takes the place of `linear` at position i. If `knee` is above 0, the
+ * score is mean + linear * width**2 / (width + knee) instead. */
 typedef struct {
-    double linear, quadratic;
+    double linear, quadratic, knee;
     const double *each;
 } bc_bonus;
 
@@ -19,19 +20,8 @@ static inline const bc_kernels *bc_view_kernels(const bc_view *view) {
 
 /* view.c: the arms and their means */
 
-/* mean = constant + the fit to the first target + second * the fit to the second */
-typedef struct {
-    double constant, second;
-} bc_target_sum;
-
 /* Sets the means, and checks the rows that it reads. False if one is not valid. */
-bool bc_view_open_sum(bc_view *view, bc_ridge *model, const bc_index *arms, size_t count,
-                      bc_target_sum sum);
-
-static inline bool bc_view_open(bc_view *view, bc_ridge *model, const bc_index *arms,
-                                size_t count) {
-    return bc_view_open_sum(view, model, arms, count, (bc_target_sum){0});
-}
+bool bc_view_open(bc_view *view, bc_ridge *model, const bc_index *arms, size_t count);
 
 /* Keeps only these ascending positions. If `follower` is not NULL, it is a view of the same arms,
  * and is narrowed alike. Any other view that had been narrowed loses its list of arms. */

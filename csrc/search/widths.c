@@ -9,7 +9,7 @@ static void take_widths(const bc_view *view, const bc_index *arms, size_t count,
 }
 
 static void copy_precomputed(bc_view *view, const double *widths) {
-    double prior = sqrt(bc_prior_factor_square(&view->model->shape, view->round->work.square));
+    double prior = sqrt(view->prior_square);
     for (size_t i = 0; i < view->count; i++) {
         size_t arm = (size_t)view->arms[i];
         view->width[i] = bc_ridge_is_trained(view->model, arm) ? widths[arm * BC_ROW_BLOCK] : prior;

@@ -1,6 +1,7 @@
 """Files of every released format load whole. They are never rewritten."""
 
 import json
+import math
 import pickle
 from pathlib import Path
 
@@ -23,7 +24,12 @@ LAYOUTS = {
     "shared": {},
     "per-arm": {"arms": ("news", 0, "0", "untrained"), "fit_intercept": True},
 }
-DEFAULTS_THEN = {"LinUCB": {"alpha": 1}, "LinTS": {"alpha": 1}, "SquareCB": {"gamma_scale": 10}}
+DEFAULTS_THEN = {
+    "GuardedLinUCB": {"ridge": 1.0, "stage_ratio": 2.0, "half_life": math.inf},
+    "LinUCB": {"alpha": 1},
+    "LinTS": {"alpha": 1},
+    "SquareCB": {"gamma_scale": 10},
+}
 NAMES = ("age", "visits", "prix en €")
 
 

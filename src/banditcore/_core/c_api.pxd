@@ -103,7 +103,7 @@ cdef extern from "engine/engine.h" nogil:
     const bc_layout bc_shared, bc_per_arm
 
     ctypedef struct bc_rule:
-        bint counts_rows
+        bint only_stages, follows_time
     const bc_rule* bc_find_rule(const char* name)
 
     ctypedef struct bc_stats:
@@ -196,10 +196,11 @@ cdef extern from "engine/engine.h" nogil:
     bc_status bc_item_write(const bc_item* item, size_t block, const double* values)
     bc_status bc_engine_update(bc_engine* engine, const double* x, bc_index block, double reward,
                                double weight)
-    bc_status bc_engine_update_many(bc_engine* engine, const bc_table* table, size_t* bad_row)
-    bc_status bc_engine_end_update_many(bc_engine* engine)
+    bc_status bc_engine_update_many(bc_engine* engine, const bc_table* table, size_t first,
+                                    size_t* bad_row)
+    enum: BC_TIMED_ROWS
     bc_status bc_engine_forget(bc_engine* engine, double factor, bc_poll poll)
-    bc_status bc_engine_merge(bc_engine* engine, const bc_engine* other, const bc_index* blocks,
+    bc_status bc_engine_merge(bc_engine* engine, bc_engine* other, const bc_index* blocks,
                               bc_poll poll)
     bc_status bc_engine_select(bc_engine* engine, const double* x, size_t n_arms,
                                const uint8_t* mask, bc_index* arm)

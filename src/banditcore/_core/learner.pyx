@@ -126,7 +126,7 @@ cdef int check_request(Learner learner, arms, str name, bint weighted) except -1
             raise TypeError(f"{name} was given, but this policy has one shared model")
     elif arms is None:
         raise TypeError(f"{name} is missing: this policy has a model for each arm")
-    if weighted and learner.core.rule.counts_rows:
+    if weighted and learner.core.rule.only_stages:
         raise TypeError(f"{type(learner).__name__} takes no weights: its stages count rows")
     return 0
 
@@ -186,6 +186,8 @@ cdef Py_ssize_t table_length(Learner learner, bint converted) noexcept:
     cdef Py_ssize_t length = min(MAX_TABLE, slice_length(c.bc_round_cost(&learner.core, 1)))
     if converted:
         length = min(length, CHUNK // width_of(&learner.core))
+    if learner.core.rule.follows_time:
+        return max(length, <Py_ssize_t>c.BC_TIMED_ROWS)
     # A bulk update pays O(d**3) for each table.
     return length if learner.core.policy.stages.count else max(length, 8 * width_of(&learner.core))
 
@@ -230,18 +232,15 @@ cdef learn_rows(Learner learner, Rows rows, rewards, arms, weights, bint skip):
             table.count = count = extent(vectors, 0)
 
         if c.bc_round_cost(&learner.core, 4 * count) < LONG_CALL:
-            status = c.bc_engine_update_many(&learner.core, &table, &bad)
+            status = c.bc_engine_update_many(&learner.core, &table, first, &bad)
         else:
             with nogil:
-                status = c.bc_engine_update_many(&learner.core, &table, &bad)
+                status = c.bc_engine_update_many(&learner.core, &table, first, &bad)
         if status != c.BC_OK:
             check_memory(status)
             raise table_fault(status, &table, rows, first, bad)
         PyErr_CheckSignals()
         first += count
-    with nogil:
-        status = c.bc_engine_end_update_many(&learner.core)
-    check_memory(status)
 
 
 cdef table_fault(c.bc_status status, const c.bc_table* table, Rows rows, Py_ssize_t first,

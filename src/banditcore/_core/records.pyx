@@ -164,8 +164,7 @@ cdef class Records(Reader):
             if self.arms is not None:
                 blocks = self.arms.blocks_of(list(labels), 0, False)
                 table.blocks = <c.bc_index*>cnp.PyArray_DATA(blocks)
-            check_memory(c.bc_engine_update_many(self.core, &table, &bad))
-        check_memory(c.bc_engine_end_update_many(self.core))
+            check_memory(c.bc_engine_update_many(self.core, &table, 0, &bad))
         self.core.policy.stats.updates = updates
         return 0
 

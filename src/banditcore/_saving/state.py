@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from banditcore._core import Store
 from banditcore._saving.archive import Arrays
 
+_MODEL_PARTS = ("rows", "coefs", "factors")
+
 
 def export_arrays(store: Store) -> Arrays:
     """The caller holds the lock."""
@@ -33,25 +35,28 @@ def _require(possible: bool, key: str) -> None:
         raise ValueError(f"{key} has values that no policy can hold")
 
 
-def _import_model(store: Store, model: int, arrays: Arrays) -> None:
+def _import_model(store: Store, model: int, arrays: Arrays, migrated: bool) -> None:
     key = f"model{model}/blocks"
     blocks = _take(arrays, key, (arrays[key].size,), "i")
     in_range = np.all((blocks >= 0) & (blocks < len(store._rows(model))))
     _require(bool(in_range and np.all(np.diff(blocks) > 0)), key)
     for name, length in store._lengths(model).items():
         key = f"model{model}/{name}"
+        if migrated and key not in arrays and name not in _MODEL_PARTS:
+            continue
         values = _take(arrays, key, (len(blocks), length))
         _require(store._write_blocks(name, model, blocks, values), key)
 
 
-def import_arrays(store: Store, arrays: Arrays) -> None:
-    """Fill a new policy, trusting nothing in the arrays."""
+def import_arrays(store: Store, arrays: Arrays, migrated: bool) -> None:
+    """Fill a new policy, trusting nothing in the arrays. Migrated ones may lack newer state."""
     arrays = dict(arrays)
     for name, length in store._lengths().items():
         key = f"state/{name}"
-        _require(store._write(name, _take(arrays, key, (length,))), key)
+        if key in arrays or not migrated:
+            _require(store._write(name, _take(arrays, key, (length,))), key)
     for model in range(store._n_models()):
         if f"model{model}/blocks" in arrays:
-            _import_model(store, model, arrays)
+            _import_model(store, model, arrays, migrated)
     if arrays:
         raise ValueError(f"it has unknown members: {sorted(arrays)!r:.200}")

@@ -16,35 +16,44 @@ _SMALLEST_THRESHOLD = 1e-6
 
 
 class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
-    """As quick as LinUCB where that works, safe where it fails, and with nothing to tune.
+    """The policy to start with. It has nothing to tune.
 
-    A LinUCB *guide* that learns from every row chooses, and its stages veto arms that are
-    surely worse. It needs no horizon, and does not depend on the unit or the origin of the rewards.
-    It cannot `forget` or `merge`, and takes no weights.
+    A LinUCB *guide* chooses, and stages veto arms that are surely worse. The guide learns its prior
+    from the data: each column's scale, how much the context matters, and what the arms have in
+    common. It forgets when rewards drift, and holds back a freak reward until another confirms it.
+    Its choices depend on neither the unit nor the origin of the rewards or of any column.
 
     The steps that `explain` reports are "eliminate"; "guide" and "spend", which play the guide's
-    arm; "challenge", which plays an arm that the stage knows too little about; and "force", which
-    does so with a chance of 1/16. If the guide's best arms tie, `explain` follows the first.
+    arm; and "force", which with a chance of 1/16 plays an arm that the stage knows too little
+    about. If the guide's best arms tie, `explain` follows the first.
 
     Parameters
     ----------
-    noise : float, optional
-        The sub-Gaussian scale of the rewards' noise. By default, half their range so far.
-    theta_norm : float, optional
-        A bound on the length of the true coefficients. By default, the length of the guide's.
+    half_life : float, optional
+        The number of rows after which a row has half of its weight. By default, it forgets only
+        when it finds drift. `math.inf` switches off all tracking of drift.
+    ridge : float, optional
+        A fixed penalty on the squared length of the coefficients of the features as given, in place
+        of the learnt prior. That prior needs an intercept of its own for each arm, so with
+        `intercept_ridge`, or with `arms` and `fit_intercept=False`, the default is 1.
     alpha : float, optional
-        Multiplies the width in the guide's score. By default, it follows the guide's errors.
+        The guide's score becomes `mean + alpha * width`. By default, the bonus follows its errors.
+    noise : float, optional
+        The sub-Gaussian scale of the rewards' noise, for the stages. By default, half their range.
+    theta_norm : float, optional
+        A bound on the length of the true coefficients, for the stages: in standard units, unless
+        `ridge` is given. By default, the length of the guide's.
     patience : float
         How many rows a stage lets pass without learning from them, before it forces some rounds.
     delta : float
         The chance that the stages' confidence bounds may fail.
     stage_ratio : float
         Each stage's threshold is this many times below the last one's.
-    ridge : float
-        The penalty on the coefficients' squared length.
     """
 
     __slots__ = ()
+
+    _merges_a_copy = True
 
     def __init__(
         self,
@@ -57,11 +66,17 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
         alpha: float | None = None,
         patience: float = 24.0,
         delta: float = 0.05,
-        stage_ratio: float = 2.0,
-        ridge: float = 1.0,
+        stage_ratio: float = 3.0,
+        ridge: float | None = None,
+        half_life: float | None = None,
         **options: Unpack[Options],
     ) -> None:
-        ridge = _checks.ridge(ridge)
+        no_intercept = arms is not None and options.get("fit_intercept") in (False, np.False_)
+        if ridge is None and (no_intercept or options.get("intercept_ridge") is not None):
+            ridge = 1.0
+        ridge = None if ridge is None else _checks.ridge(ridge)
+        if half_life != math.inf:
+            half_life = _checks.optional_real(half_life, "half_life", closed=False)
         own = {
             "noise": _checks.optional_real(noise, "noise"),
             "theta_norm": _checks.optional_real(theta_norm, "theta_norm", closed=False),
@@ -69,8 +84,9 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
             "patience": _checks.real(patience, "patience"),
             **stage_parameters(delta, stage_ratio),
             "ridge": ridge,
+            "half_life": half_life and float(half_life),
         }
-        super().__init__(n_features, arms, seed, own, ridge, options)
+        super().__init__(n_features, arms, seed, own, ridge or 1.0, options)
 
     @staticmethod
     def _thresholds(own: dict[str, Any], dimension: int) -> list[float]:
@@ -79,15 +95,39 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
         return falling_thresholds(ratio, max(1, n_stages))
 
     @property
+    def memory(self) -> float:
+        """How many rows it remembers: `n_updates`, less what has been forgotten."""
+        with self._committed:
+            return float(self._read("memory")[0] * self._read("next_factor")[0])
+
+    @property
     def offset(self) -> float:
         """The level that all arms share: a mean is `offset + coef @ x + intercept`."""
         with self._committed:
-            return float(self._read("origin")[0] + self._read("offset")[0])
+            return float(self._read("level")[0] + self._common_intercept())
 
     def _noise(self) -> float:
         with self._committed:
-            return math.sqrt(self._read("variance")[0]) if self.n_updates > 1 else math.nan
+            return math.sqrt(self._read("variance")[0]) or math.nan
 
     def _coefs(self) -> Floats:
-        theta, theta1 = np.hsplit(super()._coefs(), 2)
-        return theta - self._read("offset") * theta1
+        coefs = self._fitted_coefs()
+        coefs[:, -1] -= self._common_intercept()
+        return coefs if self._parameters["fit_intercept"] else coefs[:, :-1]
+
+    def _common_intercept(self) -> float:
+        has_own = self._per_arm or self._parameters["fit_intercept"]
+        coefs = self._in_own_units(self._read("prior_mean")[None])
+        return float((coefs if has_own else self._fitted_coefs())[0, -1])
+
+    def _fitted_coefs(self) -> Floats:
+        coefs = super()._coefs()
+        coefs[self._rows(0) == 0] = self._read("prior_mean")
+        return self._in_own_units(coefs)
+
+    def _in_own_units(self, coefs: Floats) -> Floats:
+        """From standard units to those of the features."""
+        if self._parameters["ridge"] is None:
+            coefs[:, :-1] *= self._read("scale")[:-1]
+            coefs[:, -1] -= coefs[:, :-1] @ self._read("centre")[:-1]
+        return coefs

@@ -71,7 +71,7 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
         policy._set_random_state(header["random_state"], seeded=True)
         if policy._random_state()[0]["state"]["inc"] % 2 == 0:  # such a stream can be all zeros
             raise ValueError("its random state is not one that PCG64 can reach")
-    state.import_arrays(policy, arrays)
+    state.import_arrays(policy, arrays, migrated=version < FORMAT_VERSION)
     return policy
 
 

@@ -3,7 +3,7 @@
 import copy
 import math
 import sys
-from typing import Any, NamedTuple, Self, overload
+from typing import Any, ClassVar, Literal, NamedTuple, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from scipy.linalg.blas import dtpsv
 from banditcore import _checks
 from banditcore._inputs.columns import MAX_FEATURES
 from banditcore._inputs.numbers import Floats
+from banditcore.policies import persistence
 from banditcore.policies.base import Decision, Policy
 
 
@@ -37,6 +38,8 @@ class ScoringPolicy(Policy):
     """The base of every policy but `SupLinUCB`."""
 
     __slots__ = ()
+
+    _merges_a_copy: ClassVar[bool] = False  # its rule rewrites the other policy to match
 
     def estimate(self, X: Any, candidates: Any = None) -> Estimate:
         """Return each arm's mean and width, for one round or a batch.
@@ -121,6 +124,49 @@ class ScoringPolicy(Policy):
         """
         return self._rank_many(Xs, _places(k), available)
 
+    def forget(self, factor: float) -> None:
+        """Multiply the weight of every past row by a factor from 0 to 1. The ridge stays whole.
+
+        It takes O(n_features^3) for each arm, so call it once a batch rather than once a round.
+        """
+        factor = _checks.real(factor, "factor", 0, 1)
+        if factor < 1:
+            self._forget(factor)
+
+    def merge(self, other: Self, *, unknown: Literal["add", "skip", "raise"] = "add") -> None:
+        """Add the rows of a policy that was trained on other data. The ridge counts once.
+
+        The two must agree in class, layout, features and ridge. Arms are matched by label.
+        `other` does not change.
+
+        Parameters
+        ----------
+        other : policy
+        unknown : {"add", "skip", "raise"}
+            What to do with arms that only `other` has. "skip" keeps out an arm that was removed.
+        """
+        choice = _checks.one_of(unknown, "unknown", ("add", "skip", "raise"))
+        if not isinstance(other, ScoringPolicy) or other._rule != self._rule:
+            raise TypeError(f"other must be a {self._rule}, not a {type(other).__name__}")
+        if other is self:
+            raise ValueError("other is the policy itself, whose rows would count twice")
+        theirs = other._model_terms()
+        for name, own in self._model_terms().items():
+            if theirs[name] != own:
+                raise ValueError(f"other has {name} {theirs[name]}, but this policy has {own}")
+        if self._merges_a_copy or other.backend != self.backend:  # each has its own layout
+            other = persistence.copy_to(other, self.backend)
+        self._merge(other, choice)
+
+    def _model_terms(self) -> dict[str, object]:
+        return {
+            "layout": "per-arm" if self._per_arm else "shared",
+            "n_features": self.n_features,
+            "fit_intercept": self._parameters["fit_intercept"],
+            "ridge": self._parameters["ridge"],
+            "intercept_ridge": self._ridges[1],
+        }
+
     def widened(self, n_features: int) -> Self:
         """Return a copy for longer rows, whose new columns come last and were 0 in all past rows.
 
@@ -147,7 +193,7 @@ class ScoringPolicy(Policy):
             return self._split(self._coefs())[1]
 
     def _coefs(self) -> Floats:
-        """A row for each block. The caller holds the lock."""
+        """A row for each block, ending in any intercept. The caller holds the lock."""
         return self._read_blocks("coefs", 0)
 
     def _split(self, coefs: Floats) -> tuple[Floats, float | Floats]:

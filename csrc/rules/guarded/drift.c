@@ -1,0 +1,69 @@
+/* When to forget. If the model is right, a row's error cannot be told from earlier errors. If the
+ * truth has moved, it goes the way that the errors of recent, similar rows went. */
+#include "rules/guarded/parts.h"
+
+/* Recent errors are summed over the block's last 2 rows, and over this share of all that it
+ * remembers. */
+#define FAST_ROWS 2
+#define SLOW_SHARE 0.3
+
+/* Evidence fades over half of the rows remembered, or at the least over this many. */
+#define LEAST_EVIDENCE_ROWS 50
+
+/* The weight of every past row is halved at sqrt(max(LEAST_ALARM, ALARM * log(memory))) standard
+ * errors: a long memory has had more chances of a false alarm, and has more to lose by one. */
+#define LEAST_ALARM 9
+#define ALARM 1.6
+
+bool bc_drift_sees_time(bc_policy *policy, double reward) {
+    const bc_guarded_settings *given = policy->settings;
+    bc_guarded_state *state = policy->state;
+    double *run = state->run_length;
+    run[BC_LOW] = reward <= state->last_reward ? run[BC_LOW] + 1 : 0;
+    run[BC_HIGH] = reward >= state->last_reward ? run[BC_HIGH] + 1 : 0;
+    state->last_reward = reward;
+    /* Rewards that have gone one way for most of the policy's life are a sorted log. */
+    double longest = policy->stats->updates / 2;
+    return !policy->timeless && given->half_life != INFINITY && run[BC_LOW] <= longest &&
+           run[BC_HIGH] <= longest;
+}
+
+void bc_drift_clear_evidence(bc_guarded_state *state) {
+    memset(state->evidence, 0, sizeof state->evidence);
+    memset(state->evidence_squares, 0, sizeof state->evidence_squares);
+    memset(state->expected_squares, 0, sizeof state->expected_squares);
+}
+
+void bc_drift_test(bc_policy *policy, const bc_work *work, bc_residual residual) {
+    bc_guarded_state *state = policy->state;
+    const bc_shape *shape = &policy->shape;
+    /* The error of a row that the model knew little about is mostly the prior's. */
+    if (residual.variance * residual.weight > 2 || !(state->variance > 0)) return;
+
+    double rows = *bc_block_state(policy, state->block_weight, residual.block) / state->row_weight;
+    double spans[] = {FAST_ROWS, SLOW_SHARE * rows > FAST_ROWS ? SLOW_SHARE * rows : FAST_ROWS};
+    bc_block_field fields[] = {state->fast_errors, state->slow_errors};
+    double kept =
+        1 - 1 / (state->memory > 2 * LEAST_EVIDENCE_ROWS ? state->memory / 2 : LEAST_EVIDENCE_ROWS);
+    bool alarm = false;
+    for (size_t i = 0; i < 2; i++) {
+        double *errors = bc_block_state(policy, fields[i], residual.block);
+        double foretold = shape->kernels->dot(shape->dim, work->gain, errors) / state->variance;
+        double term = residual.error * foretold;
+        double sum = state->evidence[i] = kept * state->evidence[i] + term;
+        state->evidence_squares[i] = kept * kept * state->evidence_squares[i] + term * term;
+        /* A run without a rare reward has small, alike errors, which their own squares would
+         * flatter. */
+        state->expected_squares[i] = kept * kept * state->expected_squares[i] +
+                                     (foretold * residual.variance) * (foretold * state->variance);
+        double squares = fmax(state->evidence_squares[i], state->expected_squares[i]);
+        alarm |= sum > 0 && sum * sum > LEAST_ALARM * squares &&
+                 sum * sum > ALARM * log(state->memory) * squares;
+
+        double mixing[] = {1 - 1 / spans[i], residual.error / residual.variance, 0, 1};
+        shape->kernels->mix(shape->dim, mixing, errors, work->row.values);
+    }
+    if (!alarm) return;
+    state->next_factor /= 2;
+    bc_drift_clear_evidence(state);
+}

@@ -1,0 +1,114 @@
+/* The guard: stages like SupLinUCB's, which veto the guide and make it explore where they must.
+ * docs/algorithms.md numbers the steps. */
+#include "rules/guarded/parts.h"
+
+/* Once a stage's credit is spent, the chance that a round goes to an arm that it needs. */
+#define FORCE_CHANCE (1.0 / 16)
+
+/* Times a width, a bound on a stage's error (Abbasi-Yadkori et al., 2011). */
+static double beta(const bc_policy *policy, size_t stage) {
+    const bc_guarded_settings *given = policy->settings;
+    const bc_guarded_state *state = policy->state;
+    double range = bc_reward_range(state), s = (double)stage + 1;
+    double noise = !isnan(given->noise) ? given->noise : range > 0 ? range / 2 : 1;
+    double norm_square = fmax(0, state->coef_square);
+    double offset =
+        state->prior_mean[policy->shape.n_features]; /* which the stages' ridge puts at 0 */
+    if (!isnan(given->theta_norm))
+        norm_square = given->theta_norm * given->theta_norm +
+                      (double)bc_policy_n_blocks(policy) * offset * offset;
+    return noise * sqrt(state->log_det[stage] + 2 * log(s * (s + 1) / given->delta)) +
+           sqrt(bc_largest_ridge(&policy->shape) * norm_square);
+}
+
+/* Goes down while every survivor is narrow. Returns whether it stopped at a wide one. */
+static bool descend(const bc_policy *policy, bc_descent *descent) {
+    for (;; bc_descent_next(descent)) {
+        if (descent->current->count == 1) return false;
+        if (bc_view_any_wider(descent->current, bc_descent_threshold(descent))) return true;
+        bc_descent_eliminate(descent, beta(policy, descent->stage));
+        if (bc_descent_is_last(descent)) return false;
+    }
+}
+
+static bool has_credit(const bc_policy *policy, size_t stage) {
+    const bc_guarded_settings *given = policy->settings;
+    const bc_guarded_state *state = policy->state;
+    double threshold = policy->stages.thresholds[stage];
+    return state->spent[stage] <= given->patience * 2 * (double)(stage + 1) /
+                                      (threshold * threshold) * (1 + state->log_det[0]);
+}
+
+/* Some survivors are wide, but not the guide's, which is at `guided`. Returns the step's name. */
+static const char *guard(const bc_policy *policy, const bc_descent *descent, bc_bonus bonus,
+                         bc_index guided, bc_choice choice) {
+    bc_view *guide = descent->follower;
+    bc_index *rivals = guide->round->buffers.candidates;
+    if (has_credit(policy, descent->stage)) {
+        bc_play(choice, guide->arms[guided]);
+        return "spend";
+    }
+    bc_coin force = bc_toss(choice, FORCE_CHANCE);
+    bc_play(force.tails, guide->arms[guided]);
+    if (bc_is_live(force.heads)) {
+        size_t count = bc_view_wider(descent->current, bc_descent_threshold(descent), rivals);
+        bc_play_tie(force.heads, guide, bc_view_best_among(guide, bonus, rivals, count));
+    }
+    return "force";
+}
+
+/* Elimination does not depend on the guide, so the guide need only score the last survivors. */
+void bc_guard_choose(const bc_policy *policy, bc_round *round, bc_choice choice, bc_bonus bonus) {
+    bc_view *guide = &round->views[0], *first = &round->views[1];
+    bc_view_bound_widths(guide);
+    bc_view_open(first, policy->stages.models, round->offered, round->n_offered);
+    bc_descent descent = bc_descent_start(&policy->stages, first, guide, choice.outcome->trace);
+    bool found_wide = descend(policy, &descent);
+
+    bc_ties best = bc_view_ties(guide, bc_view_scores(guide, bonus, 1));
+    bc_cases ties = bc_pick_tie(choice, best);
+    for (size_t i = ties.first; i < ties.last; i++) {
+        bc_index guided = best.positions[i];
+        const char *step = "guide";
+        if (!found_wide || bc_view_width(descent.current, guided) > bc_descent_threshold(&descent))
+            bc_play(ties.each, guide->arms[guided]);
+        else
+            step = guard(policy, &descent, bonus, guided, ties.each);
+        bc_descent_note(&descent, step);
+    }
+}
+
+/* A row counts once at the most, or a heavy one would make a stage sure of what one reward said. */
+void bc_guard_learn(bc_policy *policy, bc_work *work, size_t stage, size_t block, double target,
+                    double weight) {
+    bc_guarded_state *state = policy->state;
+    weight = weight < 1 ? weight : 1;
+    for (size_t passed = 0; passed < stage; passed++) state->spent[passed] += weight;
+    if (stage == policy->stages.count) return;
+    double square = bc_store_row(&policy->stages.models[stage], block, work, target, weight);
+    state->log_det[stage] += log(1 + weight * square);
+}
+
+void bc_guard_count_coefs(bc_policy *policy, size_t block, double sign) {
+    bc_guarded_state *state = policy->state;
+    const double *coef = bc_ridge_coef(policy->models, block);
+    state->coef_square += sign * policy->shape.kernels->dot(policy->shape.dim, coef, coef);
+}
+
+void bc_guard_count_block(bc_policy *policy, size_t block, double sign) {
+    bc_guarded_state *state = policy->state;
+    if (!bc_ridge_is_trained(policy->models, block)) return;
+    bc_guard_count_coefs(policy, block, sign);
+    for (size_t stage = 0; stage < policy->stages.count; stage++) {
+        double own = bc_ridge_log_det(&policy->stages.models[stage], block);
+        state->log_det[stage] = fmax(0, state->log_det[stage] + sign * own);
+    }
+}
+
+void bc_guard_recount(bc_policy *policy) {
+    bc_guarded_state *state = policy->state;
+    state->coef_square = 0;
+    memset(state->log_det, 0, policy->stages.count * sizeof(double));
+    for (size_t block = 0; block < policy->models->n_blocks; block++)
+        bc_guard_count_block(policy, block, 1);
+}
