@@ -27,6 +27,10 @@ bc_status bc_engine_select(bc_engine *engine, const double *x, size_t n_arms, co
     return status;
 }
 
+bool bc_engine_drew(const bc_engine *engine) {
+    return engine->workers->random.draws != engine->random.draws;
+}
+
 bc_status bc_engine_explain(bc_engine *engine, const double *x, const bc_sparse *sparse,
                             bc_offer offer, const bc_trace *trace) {
     bc_outcome outcome = {.k = 1, .trace = trace};

@@ -131,6 +131,9 @@ bc_status bc_engine_merge(bc_engine *engine, bc_engine *other, const bc_index *b
 bc_status bc_engine_select(bc_engine *engine, const double *x, size_t n_arms, const uint8_t *mask,
                            bc_index *arm);
 
+/* Whether the bc_engine_select just made wanted a random draw. If not, its arm was certain. */
+bool bc_engine_drew(const bc_engine *engine);
+
 /* Follows the first of any ties, and draws nothing. `sparse` is as in bc_batch. */
 bc_status bc_engine_explain(bc_engine *engine, const double *x, const bc_sparse *sparse,
                             bc_offer offer, const bc_trace *trace);

@@ -186,3 +186,10 @@ def test_a_long_batch_of_small_rounds_is_estimated_and_checked_to_its_end(place,
     Xs[place, 4, 1] = Xs[159, 4, 2] = np.nan
     with pytest.raises(ValueError, match=f"round {place},"):
         policy.means(Xs)
+
+
+def test_a_tie_after_certain_decisions_is_drawn_as_select_would():
+    policy, twin = (LinUCB(2, alpha=1, seed=0) for _ in range(2))
+    certain, tied = np.array([[0.0, 1.0], [2.0, 0.0]]), np.ones((4, 2))
+    for X, chance in [(certain, 1), (certain, 1), (tied, 0.25)] * 10:
+        assert policy.decide(X) == (twin.select(X), chance)

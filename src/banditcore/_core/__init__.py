@@ -23,8 +23,8 @@ class _Finder:
 
 sys.meta_path.insert(0, _Finder)
 try:
-    from banditcore._core.dicts import read_plain_dict
     from banditcore._core.engine import Engine
+    from banditcore._core.reader import read_plain_dict
     from banditcore._core.runtime import MAX_MAGNITUDE
     from banditcore._core.store import Store
 finally:

@@ -204,6 +204,7 @@ cdef extern from "engine/engine.h" nogil:
                               bc_poll poll)
     bc_status bc_engine_select(bc_engine* engine, const double* x, size_t n_arms,
                                const uint8_t* mask, bc_index* arm)
+    bint bc_engine_drew(const bc_engine* engine)
     bc_status bc_engine_explain(bc_engine* engine, const double* x, const bc_sparse* sparse,
                                 bc_offer offer, const bc_trace* trace)
     bc_status bc_engine_draw_coef(bc_engine* engine, double* coef)

@@ -30,6 +30,8 @@ cdef object Candidates = masks.Candidates
 
 
 cdef class Engine(Learner):
+    cdef bint was_certain  # the last decision, so the next one probably is
+
     def select(self, X, available=None):
         """Return the index of a row of X or, with a model for each arm, a label for context X."""
         cdef c.bc_index arm = -1
@@ -74,6 +76,11 @@ cdef class Engine(Learner):
         return self.ask(chances, X, available, ONE_ROUND, (k, draws))
 
     def _decide(self, X, available, k, Py_ssize_t draws):
+        if self.was_certain and k is None and self.records is None and is_ready(X):
+            wait_for(self.lock)
+            arm = select_if_certain(self, X, available) if is_one_round(self, X) else -1
+            if arm >= 0:
+                return self.label(arm), 1.0
         return self.ask(decide, X, available, ONE_ROUND, (k, draws))
 
     def _explain(self, X, available):
@@ -155,6 +162,14 @@ cdef inline c.bc_index select_at_once(Engine engine, X, available) noexcept:
     ):
         return arm
     return -1
+
+
+cdef inline c.bc_index select_if_certain(Engine engine, X, available) noexcept:
+    """As `select_at_once`, but it draws nothing, and is also -1 if the rule wanted to."""
+    generator, engine.core.random.generator = engine.core.random.generator, NULL
+    cdef c.bc_index arm = select_at_once(engine, X, available)
+    engine.core.random.generator = generator
+    return -1 if arm < 0 or c.bc_engine_drew(&engine.core) else arm
 
 
 cdef inline as_candidates(labels):
@@ -269,6 +284,7 @@ cdef decide(Engine engine, Rounds rounds, request):
     if draws:  # an estimate can be interrupted
         engine.stream.mark()
     slate = draw_slates(engine, rounds, 1 if k is None else k, &luck)
+    engine.was_certain = luck == c.BC_CERTAIN and engine.core.explore == 0
     cdef Py_ssize_t slot, count = rounds.offers.count()
     cdef double most = 1 - engine.core.explore + engine.core.explore / count
     chance = new_array(-1, len(slate), cnp.NPY_DOUBLE)

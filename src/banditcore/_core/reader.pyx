@@ -5,9 +5,10 @@ from cpython.dict cimport PyDict_Next
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.ref cimport PyObject
-from cpython.tuple cimport PyTuple_GET_ITEM
+from libc.math cimport fabs
 
 from banditcore._core.arrays cimport doubles, is_simple, made_ready, new_array
+from banditcore._core.c_api cimport BC_MAX_MAGNITUDE
 
 from banditcore._inputs import batches, columns
 
@@ -57,29 +58,9 @@ cdef class Reader:
         return rows
 
     cdef bint read_dict(self, dict record, double* row) noexcept:
-        cdef Py_ssize_t cursor = 0, i = 0, column
-        cdef PyObject* name = NULL
-        cdef PyObject* value = NULL
-        cdef int overflow = 0
         if not len(record) == len(self.positions) == len(self.indexed_names):
             return False
-        while PyDict_Next(record, &cursor, &name, &value):
-            column, i = i, i + 1
-            if name != PyTuple_GET_ITEM(self.indexed_names, column):
-                if type(<object>name) is not str and type(<object>name) is not int:
-                    return False
-                column = self.positions.get(<object>name, -1)
-                if column < 0:
-                    return False
-            if PyFloat_Check(<object>value):
-                row[column] = PyFloat_AS_DOUBLE(<object>value)
-            elif type(<object>value) is int or type(<object>value) is bool:
-                row[column] = PyLong_AsLongLongAndOverflow(<object>value, &overflow)
-                if overflow:
-                    return False
-            else:
-                return False
-        return True
+        return fill_row(record, self.positions, row, len(record))
 
     cdef merge(self, Reader other):
         self.pending_names = columns.common_names(self.names, other.names)
@@ -93,3 +74,46 @@ cdef class Reader:
 
     cdef reset(self):
         self.names = self.pending_names = self.given_names
+
+
+def read_plain_dict(values, dict column_of not None, cnp.npy_intp width):
+    """Return a row of zeros with each value in its key's column, or None if that needs more care.
+
+    It does for anything but a dict of floats and ints within the limits, whose keys have columns.
+    """
+    row = cnp.PyArray_ZEROS(1, &width, cnp.NPY_DOUBLE, False)
+    if type(values) is not dict or not fill_row(<dict>values, column_of, doubles(row), width):
+        return None
+    for column in range(width):
+        if not fabs(doubles(row)[column]) <= BC_MAX_MAGNITUDE:
+            return None
+    return row
+
+
+cdef bint fill_row(dict record, dict column_of, double* row, Py_ssize_t width) noexcept:
+    """False if a value is not a plain number, or a key has no column."""
+    cdef Py_ssize_t cursor = 0, next_cursor = 0, column
+    cdef PyObject* name = NULL
+    cdef PyObject* value = NULL
+    cdef PyObject* next_name = NULL
+    cdef PyObject* next_column = NULL
+    cdef int overflow = 0
+    while PyDict_Next(record, &cursor, &name, &value):
+        # Keys mostly come in the same order each time, and then need no search.
+        if PyDict_Next(column_of, &next_cursor, &next_name, &next_column) and name == next_name:
+            column = <object>next_column
+        elif type(<object>name) is str or type(<object>name) is int:
+            column = column_of.get(<object>name, -1)
+        else:
+            return False
+        if not 0 <= column < width:
+            return False
+        if PyFloat_Check(<object>value):
+            row[column] = PyFloat_AS_DOUBLE(<object>value)
+        elif type(<object>value) is int or type(<object>value) is bool:
+            row[column] = PyLong_AsLongLongAndOverflow(<object>value, &overflow)
+            if overflow:
+                return False
+        else:
+            return False
+    return True

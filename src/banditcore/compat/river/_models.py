@@ -94,10 +94,10 @@ class Models(_KeyedModel):
             row[0] = math.hypot(self._root_ridge, *unseen.values())
         else:
             row[0] = self._root_ridge
-        chances = self.policy.probabilities(row, mask)
-        if chances[label := int(chances.argmax())] == 1.0:
+        label, chance = self.policy.decide(row, mask)
+        if chance == 1.0:
             return [self._arms[label]]
-        tied = {self._arms[label] for label in np.flatnonzero(chances)}
+        tied = {self._arms[label] for label in np.flatnonzero(self.policy.probabilities(row, mask))}
         return [arm for arm in dict.fromkeys(offer) if arm in tied]
 
     def learn(self, arm: Any, context: Context, reward: Any) -> None:
