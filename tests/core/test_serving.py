@@ -17,7 +17,7 @@ from builders import (
 )
 from numpy.testing import assert_allclose, assert_array_equal
 
-from banditcore import Decision
+from banditcore import Decision, LinUCB
 
 pytestmark = pytest.mark.usefixtures("backend")
 
