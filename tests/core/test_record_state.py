@@ -61,7 +61,8 @@ FAULTS = [
     ({"new": 10**400}, ValueError, "field 'new', is too large"),
     ({"new": 1j}, TypeError, "field 'new', holds a complex"),
     ({"new": ["a", 1]}, TypeError, "field 'new', mixes numbers with tags"),
-    ({"new": np.ones(20_000)}, ValueError, "more than 16,384 values"),
+    ({"new": np.ones(20_000)}, ValueError, "limit of 4,096 fields and 16,384 values"),
+    (dict.fromkeys(range(5000), 1), ValueError, "limit of 4,096 fields"),
     ("text", TypeError, "must be a record"),
 ]
 

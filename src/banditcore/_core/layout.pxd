@@ -9,7 +9,6 @@ cpdef enum:
     WAVES = BC_WAVES
     MAX_RAMPS = 5
     SAMPLE = 32  # the values from which a later scale is fitted
-    MAX_FIELDS = 4096
     MISSES = 2  # that earn a field a column for being missing
     VOTES = 256  # the levels of a field that can be counted while they have no column
 
@@ -58,7 +57,7 @@ cdef struct Header:
     int64_t next_plan  # the count of rows at which a new layout is due, or 0 after the warm-up
     int64_t n_planned  # fields
     int64_t waves, n_waves, late_waves, n_late_waves, hashed, n_hashed  # first columns, and counts
-    double wave_gain
+    double level_gain, ramp_gain, wave_gain
 
 
 cdef class Index:

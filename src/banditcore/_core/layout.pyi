@@ -11,7 +11,6 @@ NONE: Final[int]
 WAVES: Final[int]
 MAX_RAMPS: Final[int]
 SAMPLE: Final[int]
-MAX_FIELDS: Final[int]
 MISSES: Final[int]
 VOTES: Final[int]
 

@@ -11,7 +11,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from banditcore._core.c_api cimport bc_rows, bc_usable_kernels
-from banditcore._core.table cimport BARE, BOOLEAN, LEVEL, NUMBER, combine, mix
+from banditcore._core.table cimport BARE, BOOLEAN, LEVEL, MAX_FIELDS, NUMBER, combine, mix
 
 import numpy as np
 from scipy.special import ndtri
@@ -250,12 +250,13 @@ cdef class Layout:
         cdef const Scale* scale
         cdef const Level* level
         cdef double number, z, ramp, rank
+        cdef double level_gain = self.header.level_gain, ramp_gain = self.header.ramp_gain
         memset(out, 0, width * sizeof(double))
         self.n_early = self.n_late = 0
 
         for i in range(len(self.fields)):
             if not self.has_field[i] and self.fields[i].missing != NONE:
-                out[self.fields[i].missing] = 1
+                out[self.fields[i].missing] = level_gain
         for i in range(n_scales):
             scale = &self.scales[i]
             number = self.numbers[scale.slot]
@@ -264,7 +265,7 @@ cdef class Layout:
             if scale.low <= number <= scale.high:
                 self.numbers[scale.slot] = NAN
             if scale.flag != NONE:
-                out[scale.flag] = 1
+                out[scale.flag] = level_gain
             z = (number - scale.center) * scale.unit
             if scale.linear != NONE:
                 out[scale.linear] += scale.gain * compressed(z)
@@ -273,7 +274,7 @@ cdef class Layout:
                 ramp = clip((number - scale.knots[k]) * scale.slopes[k], 0, 1) - scale.means[k]
                 rank += ramp
                 if scale.ramps != NONE:
-                    out[scale.ramps + k] = ramp
+                    out[scale.ramps + k] = ramp_gain * ramp
             if scale.wave:
                 z = clip(z, -TAIL, TAIL)
                 if scale.n_ramps:  # half z-score, and half rank with the same variance
@@ -283,7 +284,7 @@ cdef class Layout:
             if self.has_level[i]:
                 level = &self.levels[i]
                 if level.column != NONE:
-                    out[level.column] = 1
+                    out[level.column] = level_gain
                 if level.wave:
                     self.note_input(n_scales + i, 1, level.late)
         self.write_waves(kernels, out)
@@ -342,6 +343,7 @@ cdef class Layout:
                 amount = rint(copysign(log1p(fabs(entry.number)), entry.number) * 2**30) / 2**30
             else:
                 continue
+            amount *= 0.5
             for _ in range(2):  # two keys seldom share both columns
                 key = mix(key)
                 out[(key >> 1) % <uint64_t>self.header.n_hashed] += amount if key & 1 else -amount

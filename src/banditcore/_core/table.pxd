@@ -2,6 +2,7 @@ from libc.stdint cimport int16_t, int64_t, uint64_t
 
 
 cpdef enum:
+    MAX_FIELDS = 4096  # in one record, and in one layout
     MAX_VALUES = 16384  # in one record
 
 # A field's kind.
@@ -53,6 +54,7 @@ cdef class Table:
     cdef Entry* entries
     cdef Py_ssize_t* starts  # row i has the entries from starts[i] to starts[i + 1]
     cdef Py_ssize_t entry_room, row_room
+    cdef Py_ssize_t n_fields  # in the row that is being read
     cdef readonly Py_ssize_t n_rows, n_entries
     cdef readonly dict names
     cdef frozenset ignored, categorical

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ENTRY: Final[np.dtype[np.void]]
+MAX_FIELDS: Final[int]
 MAX_VALUES: Final[int]
 LEVEL: Final[int]
 NOTHING: Final[int]

@@ -84,10 +84,13 @@ cdef class Table:
 
     cdef Entry* new_entry(self, Name field, int kind, int element, Py_ssize_t length) except NULL:
         cdef Py_ssize_t start = self.starts[self.n_rows]
-        if self.n_entries - start == MAX_VALUES or length > MAX_VALUES:
+        cdef Py_ssize_t size = self.n_entries - start
+        cdef bint first = size == 0 or self.entries[self.n_entries - 1].field != field.key
+        self.n_fields = first + (self.n_fields if size else 0)
+        if size == MAX_VALUES or length > MAX_VALUES or self.n_fields > MAX_FIELDS:
             raise ValueError(
-                f"{self.place(self.n_rows)} has more than {MAX_VALUES:,} values, the limit for one "
-                f"record, from the field {field.name!r:.60} on"
+                f"{self.place(self.n_rows)} is past the limit of {MAX_FIELDS:,} fields and "
+                f"{MAX_VALUES:,} values in one record"
             )
         if self.n_entries == self.entry_room:
             self.entries = <Entry*>resized(self.entries, (2 * self.n_entries + 64) * sizeof(Entry))
@@ -95,7 +98,7 @@ cdef class Table:
         cdef Entry* entry = &self.entries[self.n_entries]
         entry.level = entry.number = 0
         entry.field, entry.kind, entry.element, entry.length = field.key, kind, element, length
-        entry.first = self.n_entries == start or entry[-1].field != field.key
+        entry.first = first
         self.n_entries += 1
         return entry
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from banditcore._inputs.columns import MAX_FEATURES
 from banditcore._inputs.indexes import align_columns
 from banditcore._inputs.sparse import is_sparse
 
@@ -46,7 +47,7 @@ def fields_of(record: Any, place: str) -> tuple[Sequence[Any] | None, Sequence[A
     if not is_sparse(record) and (fields := named_fields(record)) is not None:
         return fields
     if is_sparse(record) and record.shape[:-1] in ((), (1,)):
-        record = record.toarray()
+        record = _dense(record, place)
     if isinstance(record, np.ndarray):
         if record.dtype.names and record.size == 1:
             return fields_of(record.flat[0], place)
@@ -84,6 +85,12 @@ def _columns(table: Any) -> Iterable[Any]:
     if hasattr(table, "iloc"):
         return (column for _, column in table.items())
     return list(table.columns if hasattr(table, "column_names") else table.iter_columns())
+
+
+def _dense(matrix: Any, source: str) -> Any:
+    if matrix.shape[-1] > MAX_FEATURES:
+        raise ValueError(f"{source} has {matrix.shape[-1]:,} columns, past the limit for a record")
+    return matrix.toarray()
 
 
 def _by_rows(data: Any) -> Any:
@@ -134,7 +141,7 @@ class Batch:
             self._columns = lambda rows: _columns(_by_rows(data)[rows])
         elif is_sparse(data) and data.ndim == 2:
             matrix, self._length = data.tocsr(), data.shape[0]
-            self._columns = lambda rows: matrix[rows].toarray().T
+            self._columns = lambda rows: _dense(matrix[rows], source).T
         elif isinstance(data, np.ndarray) and data.ndim == 2:
             array = np.asarray(data) if isinstance(data, np.matrix) else data
             self._length, self._columns = len(array), lambda rows: array[rows].T

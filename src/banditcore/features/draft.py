@@ -24,7 +24,7 @@ class Group(IntEnum):
     RAMPS = 2
     WAVES = 3
     VECTORS = 4
-    RARE = 5  # levels that few rows have, and hashed columns
+    HASHED = 5
     LATE = 6  # of fields and ranges that came after the warm-up
 
 
@@ -41,7 +41,7 @@ class Draft:
 
     def __init__(self, layout: Layout | None = None) -> None:
         arrays = {name: structs(name, 0) for name in DTYPES} | {
-            "header": structs("header", 1, wave_gain=1),
+            "header": structs("header", 1),
             "votes": structs("votes", VOTES)[None],
         }
         if layout is not None:

@@ -7,8 +7,8 @@ as are free: however many fields are greedy, some are left for the next.
 
 import numpy as np
 
-from banditcore._core.layout import MAX_FIELDS, MAX_RAMPS, MISSES, NONE, SAMPLE, WAVES, Layout
-from banditcore._core.table import LEVEL, MAX_VALUES, Table
+from banditcore._core.layout import MAX_RAMPS, MISSES, NONE, SAMPLE, WAVES, Layout
+from banditcore._core.table import LEVEL, MAX_FIELDS, MAX_VALUES, Table
 from banditcore.features.draft import Draft, Group, Structs, numbers_in, structs
 from banditcore.features.planning import LONG_VECTOR
 from banditcore.features.scales import fit_ramps, fit_scales
@@ -50,6 +50,7 @@ class _Growth(Draft):
     def __init__(self, layout: Layout, budget: int, curved: bool) -> None:
         super().__init__(layout)
         self.budget, self.curved, self.rows = budget, curved, layout.rows
+        self.arrivals = 0  # the numbers that get a scale now
         self.sparse = self.fields["count"] < _SPARSE * (self.rows - self.fields["since"])
 
     @property
@@ -123,6 +124,7 @@ class _Growth(Draft):
             (scales["flag"][0],) = self.add_columns(Group.LATE, field)
             room -= 1
         self.give_linear_columns(scales, varying, min(room, len(varying)), Group.LATE)
+        scales["gain"] /= np.sqrt(self.arrivals)
         if self.curved and self.arrivals <= LONG_VECTOR and not embedding and len(varying):
             most = min(MAX_RAMPS, (room - len(varying)) // len(varying), self.free // self.arrivals)
             for i in varying if most > 1 else ():

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditcore._core.layout import (
-    MAX_FIELDS,
     MAX_RAMPS,
     MISSES,
     NONE,
@@ -16,7 +15,7 @@ from banditcore._core.layout import (
     votes_for_field,
     votes_for_level,
 )
-from banditcore._core.table import BARE, DATE, LEVEL, MAX_VALUES, TAGS, Table
+from banditcore._core.table import BARE, DATE, LEVEL, MAX_FIELDS, MAX_VALUES, TAGS, Table
 from banditcore._inputs.numbers import Floats
 from banditcore._inputs.records import Name
 from banditcore.features.draft import FIRST_SAMPLE, Draft, Group, Structs, numbers_in, structs
@@ -27,12 +26,8 @@ RAMPS = 150  # columns at most
 _KEPT_FREE = 1 / 8  # of the budget, for what comes later
 _HASHED = 32  # columns at most
 _FEW_ROWS = 16  # up to which one sighting earns a level a column
-_RARE = 0.0
-_BANDWIDTH = 1.0
-_DROP = 2
-_LEVEL_WAVE = 1.0
-_WAVES = WAVES
-_MOST = MAX_RAMPS
+_BANDWIDTH = 1.2  # the deviation, in radians, of the gap between two typical rows' phases
+_MOST_RANKED = 150  # numbers, past which none gets ramps or a rank
 
 
 def plan(
@@ -47,8 +42,7 @@ def plan(
     if not grows:
         _leave_out_ids(draft, levels, counts)
 
-    inputs = np.count_nonzero(scales["unit"]) + len(np.unique(levels["field"][_vary(levels, rows)]))
-    n_waves = min(_WAVES, budget // 4) if curved and inputs else 0
+    n_waves = min(WAVES, budget // 4) if curved else 0
     room = budget - n_waves - int(_KEPT_FREE * budget)
     levels = _share_columns(draft, scales, levels, counts, len(rows), room)
     if curved:
@@ -56,8 +50,9 @@ def plan(
     if n_waves and _weigh_waves(draft, scales, numbers, levels, len(rows)):
         draft.add_block("waves", Group.WAVES, n_waves)
     if not grows:
-        draft.add_block("hashed", Group.RARE, min(_HASHED, budget - len(draft.columns)))
+        draft.add_block("hashed", Group.HASHED, min(_HASHED, budget - len(draft.columns)))
 
+    _set_gains(draft, scales, levels, len(rows))
     levels["count"] = 0
     draft.add_scales(scales)
     draft.add_levels(levels)
@@ -69,10 +64,6 @@ def plan(
 def _ranks(groups: NDArray[Any]) -> NDArray[np.intp]:
     """Each item's place within its group. The groups ascend."""
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
-
-
-def _vary(levels: Structs, rows: Sequence[Structs]) -> NDArray[np.bool_]:
-    return np.asarray(levels["count"] < len(rows))
 
 
 def _choose_fields(
@@ -131,7 +122,7 @@ def _share_columns(
     # What every row has needs no column, and nor does one of two values.
     n_levels = np.bincount(levels["field"], minlength=len(fields))
     covered = np.bincount(levels["field"], levels["count"], len(fields)) == n_rows
-    implied = (covered & (n_levels <= _DROP) & (fields["kind"] != TAGS))[levels["field"]]
+    implied = (covered & (n_levels <= 2) & (fields["kind"] != TAGS))[levels["field"]]
     implied = implied & (_ranks(levels["field"]) == 0) | (levels["count"] == n_rows)
 
     has_baseline = np.isin(np.arange(len(fields)), [*owners, *levels["field"][implied]])
@@ -160,8 +151,7 @@ def _share_columns(
     fields["needs_missing"][wants_missing] = False
     scales["flag"][wants_flag[flag]] = draft.add_columns(Group.LEVELS, owners[wants_flag[flag]])
     at = wants_level[level]
-    groups = np.where(levels["count"][at] < _RARE * n_rows, Group.RARE, Group.LEVELS)
-    levels["column"][at] = draft.add_columns(groups, levels["field"][at])
+    levels["column"][at] = draft.add_columns(Group.LEVELS, levels["field"][at])
     return np.compress(implied | (levels["column"] != NONE), levels)
 
 
@@ -169,8 +159,8 @@ def _add_ramps(draft: Draft, scales: Structs, numbers: Floats, room: int) -> Non
     short = draft.fields["length"][draft.owners(scales)] <= LONG_VECTOR
     ordered = np.sort(numbers, axis=0)
     curves = np.flatnonzero(short & (np.count_nonzero(np.diff(ordered, axis=0) > 0, axis=0) > 1))
-    most = min(_MOST, room // max(1, len(curves)))
-    for i in curves if len(curves) <= 150 else ():
+    most = min(MAX_RAMPS, room // max(1, len(curves)))
+    for i in curves if len(curves) <= _MOST_RANKED else ():
         fit_ramps(scales[i], numbers[:, i], most if most > 1 else MAX_RAMPS)
     if most > 1:
         draft.give_ramps(scales, Group.RAMPS)
@@ -188,8 +178,19 @@ def _weigh_waves(
     weights = weights * np.sqrt(np.where(fields["length"] > LONG_VECTOR, 8 / fields["length"], 1))
     z = np.nan_to_num(np.clip((numbers - scales["center"]) * scales["unit"], -3, 3))
     shares = levels["count"] / n_rows
-    variance = weights**2 @ z.var(axis=0) + _LEVEL_WAVE**2 * shares @ (1 - shares)
+    variance = weights**2 @ z.var(axis=0) + shares @ (1 - shares)
     if variance > 0:
         scales["wave"] = _BANDWIDTH * weights / np.sqrt(2 * variance)
-        levels["wave"] = _BANDWIDTH * _LEVEL_WAVE * (shares < 1) / np.sqrt(2 * variance)
+        levels["wave"] = _BANDWIDTH * (shares < 1) / np.sqrt(2 * variance)
     return bool(variance > 0)
+
+
+def _set_gains(draft: Draft, scales: Structs, levels: Structs, n_rows: int) -> None:
+    """Each group gets a total variance of about 1, which is what a fixed ridge expects."""
+    sizes = np.bincount(draft.columns["group"], minlength=len(Group))
+    linear = scales["linear"] != NONE
+    scales["gain"][linear] /= np.sqrt(sizes[draft.columns["group"][scales["linear"][linear]]])
+    shares = levels["count"] / n_rows
+    draft.header["level_gain"] = 1 / np.sqrt(max(1, shares @ (1 - shares)))
+    draft.header["ramp_gain"] = 1 / np.sqrt(max(1, sizes[Group.RAMPS] / 6))
+    draft.header["wave_gain"] = np.sqrt(4 / WAVES)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from banditcore._core import MAX_MAGNITUDE
-from banditcore._core.layout import DTYPES, MAX_FIELDS, MAX_RAMPS, NONE, VOTES, WAVES, Layout
-from banditcore._core.table import BARE, ENTRY, MAX_VALUES, NOTHING
+from banditcore._core.layout import DTYPES, MAX_RAMPS, NONE, VOTES, WAVES, Layout
+from banditcore._core.table import BARE, ENTRY, MAX_FIELDS, MAX_VALUES, NOTHING
 from banditcore._inputs.labels import Label
 from banditcore._inputs.records import Name
 from banditcore._saving.archive import Arrays, Header
@@ -104,7 +104,7 @@ def _import_layout(arrays: Arrays, names: dict[int, Name], budget: int) -> Layou
     header = take(
         "header", rows=_COUNT, grows=_SWITCH, next_plan=_COUNT, n_planned=(0, len(names)),
         waves=span, n_waves=(0, WAVES), late_waves=span, n_late_waves=(0, WAVES),
-        hashed=span, n_hashed=span, wave_gain=_WEIGHT,
+        hashed=span, n_hashed=span, level_gain=_WEIGHT, ramp_gain=_WEIGHT, wave_gain=_WEIGHT,
     )  # fmt: skip
     fields = take(
         "fields", key=_KEY, kind=(0, BARE), length=(0, MAX_VALUES), slot=(0, MAX_VALUES),
