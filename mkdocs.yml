@@ -4,6 +4,7 @@ theme:
 nav:
   - Home: index.md
   - User guide: guide.md
+  - Raw records: records.md
   - Which policy?: which-policy.md
   - In production: production.md
   - Drop-in imports: migration.md
