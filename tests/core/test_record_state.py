@@ -238,3 +238,41 @@ def test_hints_are_parameters_but_a_sample_is_not():
     parameters = copy.deepcopy(policy).parameters
     assert (parameters["ignore"], parameters["curved"]) == (["a", "b"], False)
     assert "sample" not in parameters and policy.n_features is None
+
+
+def erratic_rows(rng, n):
+    """Fields of every kind, which start, stop, jump and go missing at random."""
+    makers = [
+        lambda i, size: rng.normal() * 10.0 ** (size - 20),
+        lambda i, size: rng.random() + size * (i // 150),
+        lambda i, size: i,
+        lambda i, size: 0.1 + 0.2 if i % 2 else 0.3,
+        lambda i, size: float(rng.random() < 1 / size),
+        lambda i, size: f"v{rng.integers(size**2)}",
+        lambda i, size: {f"t{k}" for k in rng.integers(size, size=3)},
+        lambda i, size: np.where(rng.random(size) < 0.1, np.nan, rng.normal(size=size) + i // 400),
+        lambda i, size: np.datetime64("2024-01-01") + np.timedelta64(i * size, "h"),
+    ]
+    rows = [{} for _ in range(n)]
+    for name in range(rng.choice([1, 4, 20])):
+        make, size = makers[rng.integers(len(makers))], int(rng.integers(1, 50))
+        share, start = rng.choice([0.05, 0.6, 1, 1]), rng.choice([0, 0, 20, 300])
+        for i in range(start, rng.choice([n, n, n // 2])):
+            if rng.random() < share:
+                rows[i][f"f{name}"] = make(i, size)
+    return rows
+
+
+def test_erratic_records_keep_to_the_budget_and_resume(effort):
+    for seed in range(12 * effort):
+        rng = np.random.default_rng(seed)
+        rows, rewards, arms = log_of(erratic_rows(rng, 600))
+        hints = {"max_features": int(rng.choice([8, 21, 100, 512])), "curved": seed % 3 > 0}
+        hints["sample"] = rows[:: rng.integers(1, 300)] if seed % 4 == 3 else None
+        whole, resumed, cut = taught(rows, **hints), taught([], **hints), rng.integers(600)
+        resumed.update_many(rows[:cut], rewards[:cut], arms[:cut])
+        resumed = loaded(saved(resumed))
+        update_each(resumed, rows[cut:], rewards[cut:], arms[cut:])
+        assert_allclose(loaded(saved(resumed)).means(rows), whole.means(rows), atol=1e-7)
+        assert whole.coef.shape[1] <= hints["max_features"]
+        assert all(np.isfinite(field.effect) for field in whole.summary().fields)
