@@ -5,6 +5,7 @@ import datetime as dt
 import gzip
 import json
 import lzma
+import re
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -14,7 +15,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from banditcore.lab._tables import TableReader, files, stack
+from banditcore.lab._tables import TableReader, files, formats, stack
 
 ROWS = [
     {"arm": "big café", "won": 1.0, "age": 34.5, "plan": "pro", "new": True},
@@ -102,6 +103,34 @@ def test_every_frame(form):
     assert read(form(ROWS)) == ROWS
 
 
+def test_the_ways_that_polars_stores_values(monkeypatch):
+    monkeypatch.setattr(formats, "_BLOCK_CELLS", 8)
+    rows = [row | {"tags": tags} for row, tags in zip(ROWS, (["a"], None, ["b", "a"]), strict=True)]
+    kinds = {"arm": pl.Categorical, "plan": pl.Enum(["NA", "pro"]), "tags": pl.List(pl.Categorical)}
+    frame = pl.DataFrame(rows).cast(kinds)
+    assert (
+        read(frame) == read(frame.select("arm", "won", user=pl.struct(pl.nth(2, 3, 4, 5)))) == rows
+    )
+
+
+def test_json_as_python_writes_it(file):
+    lines = json.dumps({"arm": 'a "NaN"', "won": 1, "x": float("nan")}) + "\n"
+    lines += json.dumps({"arm": "NaN", "won": 0, "x": 2}) + "\n"
+    rows = read(file(lines, "log.jsonl"))
+    assert [(row["arm"], row["x"]) for row in rows] == [('a "NaN"', None), ("NaN", 2)]
+    for line in '{"x": Infinity}', "[1]", "# the end":
+        with pytest.raises(ValueError, match=re.escape(f"one JSON object, not {line!r}")):
+            read(file(lines + line, "log.jsonl"))
+
+
+@pytest.mark.parametrize("odd", [[1, "a", 2], [object()] * 3, pd.cut([1, 2, 3], 2)])
+def test_an_odd_column_matters_only_if_it_is_read(odd):
+    frame = pd.DataFrame(ROWS).assign(odd=odd)
+    assert read(frame, ignore=["odd"]) == read(frame, keep=["age", "plan", "new"]) == ROWS
+    with pytest.raises(ValueError, match="column 'odd'"):
+        read(frame)
+
+
 def test_another_encoding_must_be_named(file):
     for encoding in "cp1252", "utf-16":
         path = file(CLEAN.encode(encoding))
@@ -140,7 +169,7 @@ def test_kinds_in_text(file):
     assert column(file, "02134", "90210") == ["02134", "90210"]
     assert column(file, "10.0.0.1", "1.2.3") == ["10.0.0.1", "1.2.3"]
     assert column(file, "7.0", "8", "9+", categorical=["X"]) == ["7", "8", "9+"]
-    assert column(file, "2024-01-02", "2024-01-02T03:04:05.5+02:00", "") == [
+    assert column(file, "2024/01/02", "2024-01-02T03:04:05.5+02:00", "") == [
         dt.datetime(2024, 1, 2),
         dt.datetime(2024, 1, 2, 3, 4, 5, 500_000),
         None,

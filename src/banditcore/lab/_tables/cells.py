@@ -26,8 +26,10 @@ _AMOUNT = (
     r" ?[%\p{Sc}]?\)?$|^-?[.,]\d+$"
 )
 _CODE = r"^0\d+$"  # such as a postcode
-_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z| ?[+-]\d\d(:?\d\d)?| UTC)?)?$"
-_OTHER_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}\b")
+_DATE = r"^\d{4}[-/]\d\d[-/]\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z| ?[+-]\d\d(:?\d\d)?| UTC)?)?$"
+_OTHER_DATE = re.compile(
+    r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}\b|(\d\d?[ -]\w{3,9}|\w{3,9} \d\d?,)[ -]\d{4}\b"
+)
 
 
 class Column:
@@ -104,7 +106,7 @@ class Column:
         if kind is None:
             return pa.nulls(len(cells))
         if kind == "other" or (self.kind == "label" and kind in ("tags", "vector")):
-            raise ValueError(f"the column {self.name!r} holds {cells.type}, which cannot be used")
+            raise ValueError(f"the column {self.name!r} holds {cells.type}: convert or --ignore it")
         if self.kind_given and self.kind != "number":
             return self._as_given_category(cells, kind)
         if self.kind_given and kind == "boolean":
@@ -203,7 +205,7 @@ class Column:
             texts, r"(:\d\d(\.\d{1,6})?)\d*(Z| ?[+-][\d:]+| UTC)?$", r"\1"
         )
         try:
-            return local.cast(pa.timestamp("us"))
+            return pc.replace_substring(local, "/", "-").cast(pa.timestamp("us"))
         except pa.ArrowInvalid as error:
             raise ValueError(f"the column {self.name!r} has an impossible date: {error}") from None
 
@@ -230,17 +232,18 @@ def plain(cells: Any) -> Any:
     """One array, in one of Arrow's many ways to store its type."""
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()
-    return cells.cast(_plain_type(cells.type))
-
-
-def _plain_type(kind: Any) -> Any:
-    if pa.types.is_dictionary(kind):
-        return _plain_type(kind.value_type)
-    if kind in (pa.large_string(), pa.string_view()):
-        return pa.string()
-    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
-        return pa.list_(_plain_type(kind.value_type))
-    return kind
+    if pa.types.is_dictionary(cells.type):
+        return plain(cells.dictionary).take(cells.indices)
+    if cells.type == pa.uuid():
+        return pa.array([value and str(value) for value in cells.to_pylist()], pa.string())
+    if isinstance(cells.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        cells = cells.cast(pa.list_(cells.type.value_type))
+        return pa.ListArray.from_arrays(
+            pc.subtract(cells.offsets, cells.offsets[0]),
+            plain(cells.values[cells.offsets[0].as_py() : cells.offsets[-1].as_py()]),
+            mask=cells.is_null(),
+        )
+    return cells.cast(pa.string()) if cells.type in (pa.large_string(), pa.string_view()) else cells
 
 
 def tidy_all(texts: Any) -> Any:

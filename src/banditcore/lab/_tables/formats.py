@@ -1,6 +1,7 @@
 """Each format as a series of Arrow tables, with the share of the whole that has been read."""
 
 import itertools
+import json
 import re
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,6 +18,9 @@ from banditcore.lab._tables.files import File
 from banditcore.lab._tables.names import matches
 
 _BLOCK_CELLS = 2**19
+_STRING_OR_NAN = re.compile(r'("(?:[^"\\]++|\\.)*+")|NaN')
+
+FAULTS = b"banditcore.faults"
 
 Pieces = Iterator[tuple[Any, float]]
 
@@ -55,22 +59,35 @@ def open_frame(frame: Any) -> Source:
 
 def parse_json(text: str) -> Any:
     """A table of the objects in `text`, one on each line."""
+    if "NaN" in text:  # which Python writes, though it is not JSON
+        text = _STRING_OR_NAN.sub(lambda found: found[1] or "null", text)
     data = text.encode()
     options = pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
     read = partial(pa.json.read_json, read_options=options)
     try:
         table = read(pa.BufferReader(data))
     except pa.ArrowInvalid as error:
-        # Arrow counts rows from the start of the block, which would mislead.
-        cause = re.sub(r"^JSON parse error: | in row \d+$", "", str(error))
-        raise ValueError(
-            f"each row must be a JSON object, and each key must keep one type: {cause}"
-        ) from None
+        raise ValueError(_json_fault(text, error)) from None
     # Arrow takes some strings for times, but a policy that is served this JSON will get strings.
     schema = pa.schema(_without_times(pa.struct(table.schema)))
     if schema != table.schema:
         table = read(pa.BufferReader(data), parse_options=pa.json.ParseOptions(schema))
     return table
+
+
+def _json_fault(text: str, error: Exception) -> str:
+    """Arrow names no line, or counts from the start of the block."""
+    cause = re.sub(r"^JSON parse error: | in row \d+$", "", str(error))
+    if "Column(/" in cause:
+        return f"each key must keep one type, with null for a missing value: {cause}"
+    for line in filter(str.strip, text.split("\n")):
+        try:
+            parse = json.JSONDecoder(parse_constant=int).decode  # which refuses Infinity
+            if not isinstance(parse(line), dict):
+                raise ValueError
+        except ValueError:
+            return f"each row must be one JSON object, not {line!r:.200}"
+    return cause
 
 
 def _without_times(kind: Any) -> Any:
@@ -128,14 +145,16 @@ def _slices(rows: Any, length: int, width: int) -> Pieces:
 
 
 def _from_columns(columns: Any) -> Any:
-    names, arrays = [], []
+    """A column that Arrow cannot hold has its fault in the metadata, in case it is not needed."""
+    names, arrays, faults = [], [], {}
     for name, values in columns:
         names.append(str(name))
         try:
             arrays.append(pa.array(values, from_pandas=True))
         except (pa.ArrowException, OverflowError) as error:
-            raise ValueError(f"the column {name!r} must hold one type of value: {error}") from None
-    return pa.table(arrays, names)
+            arrays.append(pa.repeat(True, len(values)))
+            faults[str(name)] = f"the column {name!r} must hold one type of value: {error}"
+    return pa.table(arrays, names, metadata={FAULTS: json.dumps(faults)})
 
 
 def _block_rows(width: int) -> int:

@@ -1,5 +1,6 @@
 """A table of any format, as batches of named columns and fields."""
 
+import json
 import lzma
 import os
 import sqlite3
@@ -16,7 +17,7 @@ import pyarrow.compute as pc
 
 from banditcore.lab._tables.cells import Column, decimal_mark, plain, tidy_all
 from banditcore.lab._tables.files import File
-from banditcore.lab._tables.formats import open_file, open_frame, parse_json
+from banditcore.lab._tables.formats import FAULTS, open_file, open_frame, parse_json
 from banditcore.lab._tables.names import find, matches
 
 MAX_COLUMNS = 4096
@@ -120,6 +121,7 @@ class TableReader:
         pieces: Any = self._source.pieces()
         with self._explained(), closing(pieces):
             for piece, done in pieces:
+                self._check_faults(piece)
                 piece = _without_blank_rows(piece)
                 if len(piece):
                     yield Batch(*self._convert(piece, rows), rows, len(piece), done)
@@ -128,6 +130,11 @@ class TableReader:
                 raise ValueError("there are no rows")
             for name in *(self._keep or ()), *self._ignore, *self._categorical:
                 find(name, sorted(self._seen))
+
+    def _check_faults(self, piece: Any) -> None:
+        for name, fault in json.loads((piece.schema.metadata or {}).get(FAULTS, "{}")).items():
+            if _among([name], self.named) or self._is_read((name,)):
+                raise ValueError(fault)
 
     def _convert(self, piece: Any, first_row: int) -> tuple[dict[str, Any], Any]:
         # A column with no name is an index, or what a separator at the end of each row leaves.
@@ -232,7 +239,7 @@ def _among(aliases: Collection[str], names: Collection[str]) -> bool:
 def _flatten(prefix: str, struct: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Nested keys get the names that a policy gives them, such as "user.age"."""
     for field, values in zip(struct.type, struct.flatten(), strict=True):
-        name = prefix + field.name
+        name, values = prefix + field.name, plain(values)
         if pa.types.is_struct(field.type):
             yield from (((*names, name), leaf) for names, leaf in _flatten(f"{name}.", values))
         else:
