@@ -4,9 +4,9 @@ import itertools
 
 import pytest
 from drivers import SIDES, SIZES, make_log
-from river import bandit
 
-from banditcore.compat import river
+bandit = pytest.importorskip("river.bandit")  # which the environment for obp lacks
+river = pytest.importorskip("banditcore.compat.river")
 
 
 def dicts(X):

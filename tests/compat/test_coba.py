@@ -161,5 +161,5 @@ def test_the_evidence_script_plays_every_problem(monkeypatch, capsys):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "evidence")
     script = importlib.import_module("coba_learners")
     monkeypatch.setattr(script, "ROUNDS", 10)
-    script.print_results(script.play([1], {"random": coba.RandomLearner}))
-    assert capsys.readouterr().out.count("\n|") == 2 + 11 + 2
+    script.print_results(script.play([1], {"LinUCB": coba.LinUCBLearner}))
+    assert capsys.readouterr().out.count("\n|") == 2 + 11 + 1
