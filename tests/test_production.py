@@ -219,6 +219,7 @@ def test_bad_requests_are_refused_and_do_not_stop_the_trainer(service):
     assert service.reward(first, 1) == service.reward(second, 1) == 200
     service.wait_for_trainer()
     assert service.checkpoint().policy.n_updates == 2
+    assert service.query("SELECT context FROM log") == [('{"age": 34}',), ("{}",)]
 
     service.stop(service.trainer)
     service.query("DELETE FROM decisions")

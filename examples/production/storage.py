@@ -14,7 +14,8 @@ CREATE TABLE IF NOT EXISTS decisions (
     context TEXT NOT NULL,  -- JSON
     arm TEXT NOT NULL,
     propensity REAL NOT NULL,
-    reward REAL  -- NULL while we wait; written once
+    reward REAL,  -- NULL while we wait; written once
+    error TEXT  -- why the trainer could not read the context
 );
 CREATE INDEX IF NOT EXISTS waiting ON decisions (id) WHERE reward IS NULL;
 
@@ -23,7 +24,9 @@ CREATE INDEX IF NOT EXISTS waiting ON decisions (id) WHERE reward IS NULL;
 CREATE VIEW IF NOT EXISTS settled AS SELECT * FROM decisions
 WHERE id < coalesce((SELECT min(id) FROM decisions WHERE reward IS NULL), 9e18);
 
-CREATE VIEW IF NOT EXISTS log AS SELECT context, arm, propensity, reward FROM settled ORDER BY id;
+CREATE VIEW IF NOT EXISTS log AS
+SELECT iif(error IS NULL, context, '{}') AS context, arm, propensity, reward
+FROM settled ORDER BY id;
 """
 
 

@@ -19,13 +19,14 @@ def new_policy():
     return GuardedLinUCB(arms=["email", "sms", "none"], explore=0.1)
 
 
-def learn(policy, rows):
+def learn(db, policy, rows):
     for decision, context, arm, reward in rows:
         try:
             policy.update(json.loads(context), reward, arm, unknown="skip")
         except (TypeError, ValueError) as error:
             # A worker may have let a field through before it was known to be of another kind.
             logging.warning("decision %d is learnt without its context: %s", decision, error)
+            db.execute("UPDATE decisions SET error = ? WHERE id = ?", (ascii(error), decision))
             policy.update({}, reward, arm, unknown="skip")
 
 
@@ -48,7 +49,7 @@ def train(wait, interval):
             (position, BATCH),
         ).fetchall()
         if rows:
-            learn(policy, rows)
+            learn(db, policy, rows)
             position = rows[-1][0]
             save_checkpoint(policy, POLICY, position)
         if len(rows) < BATCH:
