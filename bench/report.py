@@ -26,6 +26,7 @@ SECTIONS = {
     "Calls on many rounds": ["test_many_rounds"],
     "Learning in bulk": ["test_update_many", "test_reweighting"],
     "Calls with no baseline": ["test_without_a_baseline", "test_staged", "test_catalogue"],
+    "Catalogues": ["test_candidates", "test_changing_arms"],
     "The lab, for each round or row": ["test_simulate", "test_evaluate"],
     "The hardware's limits": ["test_arithmetic", "test_bandwidth"],
     "Two threads": ["test_two_threads"],

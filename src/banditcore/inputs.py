@@ -28,12 +28,15 @@ __all__ = [
     "check_integer",
     "check_real",
     "chunks",
+    "holds_rounds",
     "is_missing",
     "is_sparse",
     "read_arms",
     "read_by_arm",
+    "read_candidates",
     "read_column",
     "read_features",
+    "read_lists",
     "read_masks",
     "read_numbers",
     "read_plain_dict",
@@ -128,6 +131,27 @@ def read_masks(
     offers = masks.read_offers(available, n_rounds, X)
     mask = masks.as_mask(offers, n_rounds, len(arms), names, position_of, X)
     return np.broadcast_to(mask, (n_rounds, len(arms)))
+
+
+def read_candidates(
+    available: Any, n_rounds: int, X: Any = None, n_rows: int | None = None
+) -> list[Any] | None:
+    """Read `available` into the labels of each round, or into one list of them for all.
+
+    None if it needs `read_masks`. `n_rows` is the size of a round in the shared layout.
+    """
+    lists = masks.as_lists(masks.read_offers(available, n_rounds, X), n_rounds, n_rows, X)
+    return None if lists is None else [labels.as_plain(each, "available") for each in lists]
+
+
+def read_lists(values: Any) -> list[list[Any]] | None:
+    """The rows of a table, or of a column of lists, as they are. None for a single column."""
+    return labels.as_rows(values)
+
+
+def holds_rounds(X: Any) -> bool:
+    """Whether raw records come as a list of rounds, for the shared layout."""
+    return records.is_batch_of_rounds(X)
 
 
 def read_records(X: Any, name: str = "X") -> list[dict[Any, Any]]:

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import tqdm
+from obp import ope
 from obp import policy as peer
 from obp.dataset import SyntheticBanditDataset, logistic_reward_function
 from obp.simulator import calc_ground_truth_policy_value, replay
 from obp.simulator.simulator import BanditEnvironmentSimulator, BanditPolicySimulator
 from scipy import stats
 
+from banditcore import LinUCB, lab
 from banditcore.compat import obp as ours
 
 X = np.array([[1.0, 2.0]])
@@ -163,3 +165,60 @@ def test_the_runners_give_the_same_results(runner):
 def test_the_runners_accept_every_policy(runner, name, arguments):
     result = runner(getattr(ours, name)(2, 3, **arguments))
     assert np.shape(result) == np.shape(runner(peer.LinUCB(2, 3)))
+
+
+def open_bandit_slots(logging_policy, campaign):
+    """A row for each slot that was logged, and a target that has learnt the other log."""
+    folder = files("obp") / "dataset" / "obd"
+    other = {"random": "bts", "bts": "random"}[logging_policy]
+    table, past = (
+        pd.read_csv(folder / name / campaign / f"{campaign}.csv")
+        for name in (logging_policy, other)
+    )
+    arms = len(pd.read_csv(folder / other / campaign / "item_context.csv"))
+    target = LinUCB(arms=arms, explore=0.3, seed=0)
+    target.update_many(past.filter(like="user_feature"), past["click"], past["item_id"])
+    outcomes = table["item_id"], table["click"], table["propensity_score"]
+    users = table.filter(like="user_feature")
+    return lab.Log(users, *outcomes, arms=arms, slots=table["position"] - 1), target
+
+
+@pytest.mark.parametrize("campaign", ["all", "men", "women"])
+@pytest.mark.parametrize("logging_policy", ["random", "bts"])
+def test_the_estimators_on_the_open_bandit_slates(logging_policy, campaign):
+    log, target = open_bandit_slots(logging_policy, campaign)
+    chances = log.probabilities(target)
+    predictions = np.random.default_rng(0).uniform(0, 0.01, chances.shape)
+    given = {
+        "reward": log.rewards,
+        "action": log.played,
+        "position": log.slots,
+        "pscore": log.propensities,
+        "action_dist": chances.transpose(0, 2, 1),
+        "estimated_rewards_by_reg_model": predictions.transpose(0, 2, 1),
+    }
+    for value, estimator in [
+        (lab.ips(target, log), ope.InverseProbabilityWeighting),
+        (lab.snips(chances, log), ope.SelfNormalizedInverseProbabilityWeighting),
+        (lab.doubly_robust(chances, log, predictions=predictions), ope.DoublyRobust),
+    ]:
+        assert value.mean == pytest.approx(estimator().estimate_policy_value(**given), rel=1e-9)
+
+
+def test_position_wise_ips_on_whole_slates():
+    rng, n, k = np.random.default_rng(0), 500, 3
+    logger, target = (LinUCB(2, arms=6, explore=0.5, seed=seed) for seed in (0, 1))
+    for policy in logger, target:
+        policy.update_many(rng.normal(size=(30, 2)), rng.random(30), rng.integers(6, size=30))
+    contexts, clicks = rng.normal(size=(n, 2)), rng.random((n, k)) < 0.3
+    slates, chances = map(np.array, zip(*(logger.decide(x, k=k) for x in contexts), strict=True))
+    log = lab.Log(contexts, slates, clicks, chances, arms=6)
+    own = np.take_along_axis(log.probabilities(target), slates[..., None], 2)
+    theirs = ope.SlateIndependentIPS(len_list=k).estimate_policy_value(
+        slate_id=np.repeat(np.arange(n), k),
+        reward=clicks.ravel().astype(float),
+        position=np.tile(np.arange(k), n),
+        pscore_item_position=chances.ravel(),
+        evaluation_policy_pscore_item_position=own.ravel(),
+    )
+    assert lab.ips(target, log).mean == pytest.approx(theirs, rel=1e-9)

@@ -31,9 +31,9 @@ cdef class Offers:
             self.mask = available
             return 0
         if self.arms is not None:  # the commonest lists skip the general reader
-            if type(available) is set or (n_rounds is None and is_text(available)):
+            if type(available) is set or (n_rounds is None and is_plain_list(available, str)):
                 return self.list_each([available])
-            if type(available) is Candidates and is_int_vector(available.labels):
+            if type(available) is Candidates and is_ready(available.labels):
                 return self.list_each([available.labels])
         offers = masks.read_offers(available, n_rounds, X)
         lists = masks.as_lists(offers, n_rounds, self.n_arms if self.arms is None else None, X)
@@ -91,7 +91,10 @@ cdef class Offers:
         if self.mask is None and self.listed is None:
             return values
         if type(available) is Candidates and self.listed is not None:
-            given = self.numbers_of(masks.labels_of(available, self.arms is None))
+            labels = available.labels
+            if self.arms is None or not is_ready(labels):
+                labels = masks.labels_of(available, self.arms is None)
+            given = self.numbers_of(labels)
             return values.take(self.listed.searchsorted(given), axis=-1)
         places = self.listed if self.mask is None else self.mask
         table = np.zeros((*values.shape[:-1], self.n_arms))
@@ -99,15 +102,17 @@ cdef class Offers:
         return table
 
 
-cdef inline bint is_int_vector(labels) noexcept:
+cdef inline bint is_ready(labels) noexcept:
+    if is_plain_list(labels, str) or is_plain_list(labels, int):
+        return True
     return is_plain(labels, cnp.NPY_INT64) and ndim(labels) == 1
 
 
-cdef bint is_text(labels) noexcept:
+cdef bint is_plain_list(labels, type kind) noexcept:
     if type(labels) is not list:
         return False
     for label in <list>labels:
-        if type(label) is not str:
+        if type(label) is not kind:
             return False
     return True
 

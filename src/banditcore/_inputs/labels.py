@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore._inputs.frames import columns_of, is_pandas, unwrap
+from banditcore._inputs.frames import columns_of, has_containers, is_pandas, unwrap
 from banditcore._inputs.numbers import is_missing
 
 Label = str | int
@@ -64,6 +64,28 @@ def as_list(column: Any) -> list[Any]:
     array = np.asanyarray(column).reshape(-1)
     # As Python floats, narrow ones would no longer show how many of their digits can be trusted.
     return list(array) if array.dtype.kind in "fmM" else list(array.tolist())
+
+
+def as_rows(table: Any) -> list[list[Any]] | None:
+    """The items in each row of a table or a column of lists. None for a single column."""
+    table = unwrap(table)
+    if isinstance(table, list | tuple):
+        if not has_containers(table):
+            return None
+        return [list(row) if isinstance(row, tuple) else as_list(row) for row in table]
+    shape: tuple[int, ...] = getattr(table, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
+        return None
+    columns = table.items() if is_pandas(table) else columns_of(table)
+    parts = (column for _, column in columns) if columns else np.asanyarray(table).T
+    return list(map(list, zip(*map(as_list, parts), strict=True)))
+
+
+def as_plain(given: Any, name: str) -> Any:
+    """An int64 vector as it is, and other labels as a list of strings and integers."""
+    if isinstance(given, np.ndarray):
+        return given
+    return [x if type(x) in (str, int) else as_existing_label(x, name) for x in given]
 
 
 def pad_with_none(ranks: NDArray[Any], filled: NDArray[np.bool_]) -> NDArray[Any]:

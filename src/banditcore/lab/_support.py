@@ -56,10 +56,10 @@ def check_round(n_features: int, n_arms: int) -> None:
         )
 
 
-def check_rows(valid: Mask, message: str) -> None:
+def check_rows(valid: Mask, message: str, first_row: int = 0) -> None:
     """Raise `message`, with the first row that holds a False in place of ``{row}``."""
     if not valid.all():
-        row = np.argwhere(np.atleast_1d(~valid))[0, 0]
+        row = first_row + np.argwhere(np.atleast_1d(~valid))[0, 0]
         raise ValueError(message.replace("{row}", str(row)))
 
 
@@ -84,6 +84,18 @@ def as_labels(name: str, values: Any, rows: int) -> list[Any]:
 def read_contexts(X: Any, name: str) -> Features | SparseRows:
     """Check features of any form. Sparse ones stay sparse."""
     return read_sparse(X, name) if is_sparse(X) else read_features(X, name=name)
+
+
+def read_numbers_or_none(X: Any, name: str, records: bool | None) -> Features | SparseRows | None:
+    """None for raw records, which by default are tables or lists that are not all numbers."""
+    if records:
+        return None
+    try:
+        return read_contexts(X, name)
+    except (TypeError, ValueError):
+        if records is not None or isinstance(X, np.ndarray) or is_sparse(X):
+            raise
+        return None
 
 
 def dense_rows(contexts: Features | SparseRows, rows: slice | Integers) -> Floats:

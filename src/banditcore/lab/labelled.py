@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from banditcore.inputs import Features, SparseRows, align_rows, is_sparse, read_records
-from banditcore.lab._support import as_labels, check_rows, dense_rows, read_contexts, require
+from banditcore.inputs import Features, SparseRows, align_rows, read_records
+from banditcore.lab._support import as_labels, check_rows, dense_rows, read_numbers_or_none, require
 from banditcore.lab.protocols import Rounds, batches
 
 _FRACTION = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*([eE][-+]?\d+)?")
@@ -99,13 +99,8 @@ class Labelled:
 
 def _read_rows(X: Any, records: bool | None) -> Features | SparseRows | NDArray[Any]:
     """Numbers, or else an array of dicts."""
-    if not records:
-        try:
-            return read_contexts(X, "X")
-        except (TypeError, ValueError):
-            if records is not None or isinstance(X, np.ndarray) or is_sparse(X):
-                raise
-    return np.array(read_records(X), dtype=object)
+    numbers = read_numbers_or_none(X, "X", records)
+    return np.array(read_records(X), dtype=object) if numbers is None else numbers
 
 
 def digits() -> Labelled:

@@ -1,40 +1,25 @@
 """Logged decisions, checked once and lined up with a policy's arms and columns."""
 
-import math
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
+from banditcore import Candidates, Policy
 from banditcore.inputs import (
-    Features,
-    SparseRows,
     align_rows,
     chunks,
     read_arms,
     read_by_arm,
-    read_features,
+    read_candidates,
     read_masks,
-    read_numbers,
 )
-from banditcore.lab._support import (
-    Floats,
-    Integers,
-    Mask,
-    as_column,
-    as_labels,
-    check_finite,
-    check_rows,
-    dense_rows,
-    read_contexts,
-)
-
-_PROPENSITY_HELP = (
-    "Each row needs the chance, above 0 and at most 1, that the logging policy had of making its "
-    "choice: log the probability that `decide` returns, or pass 1 / K if it chose uniformly "
-    "among K arms"
-)
+from banditcore.lab._contexts import Contexts, Rows, take
+from banditcore.lab._offers import Offers
+from banditcore.lab._outcomes import read_outcomes, read_slots
+from banditcore.lab._support import Floats, Integers, Mask, check_finite, check_rows
 
 
 class Log:
@@ -42,26 +27,37 @@ class Log:
 
     Parameters
     ----------
-    contexts : array, data frame or sparse matrix
-        (n, d) in the per-arm layout, or (n, K, d) in the shared layout. A frame's columns are
-        matched to a policy's by name, and pandas series to its rows by their index.
-    choices : (n,)
-        The arm played: its label, or in the shared layout its index.
-    rewards : (n,)
-    propensities : float or (n,)
-        The chance that the logging policy had of making each choice. Required.
+    contexts : array, table, list of records or sparse matrix
+        (n, d) in the per-arm layout, or n rounds of (K, d) in the shared layout, where K may vary.
+        A frame's columns are matched to a policy's by name, and pandas series to its rows by their
+        index.
+    choices : (n,), or (n, k) for slates
+        The arm played: its label, or in the shared layout its index. Slates may differ in length,
+        or have None in an empty slot.
+    rewards : (n,) or (n, k)
+    propensities : float, (n,) or (n, k)
+        The chance that the logging policy had of making each choice, or of putting that arm in
+        that slot. Required.
     arms : int or list of labels, optional
         Per-arm layout only: the arms that the logging policy could play. Masks, probabilities
-        and predictions follow this order. By default, the labels in `choices`, sorted.
+        and predictions follow this order. By default, the labels in `choices` and `available`,
+        sorted.
     available : optional
-        The arms on offer in each row, as for `select_many`. In the per-arm layout it needs `arms`.
+        The arms on offer in each row, as for `select_many`. In the per-arm layout, masks need
+        `arms`. Lists of labels cost nothing for the arms that they leave out.
+    slots : (n,), optional
+        For a log with a row for each arm of a slate: the slot that it had, counted from 0.
+    records : bool, optional
+        Whether the contexts are raw records. By default, tables and lists may be.
 
     Attributes
     ----------
     contexts : ndarray or sparse matrix
-        Sparse if it was given so.
-    played : ndarray, (n,)
-        The position in `arms` of each choice.
+        Sparse if it was given so, and objects if it is not all numbers.
+    played : ndarray, (n,) or (n, k)
+        The position in `arms` of each choice, or -1 for an empty slot.
+    slots : ndarray or None
+        The slot of each choice, in a log of slates.
     contested : ndarray, (n,)
         Whether the row had more than one arm on offer.
     """
@@ -75,89 +71,157 @@ class Log:
         *,
         arms: int | Iterable[str | int] | None = None,
         available: Any = None,
+        slots: Any = None,
+        records: bool | None = None,
     ) -> None:
-        choices, rewards, propensities = align_rows(
-            contexts, choices=choices, rewards=rewards, propensities=propensities
+        choices, rewards, propensities, slots = align_rows(
+            contexts, choices=choices, rewards=rewards, propensities=propensities, slots=slots
         )
         labelled = (part for part in (contexts, choices, rewards) if hasattr(part, "iloc"))
         self._row_labels = next((part.index.to_series() for part in labelled), None)
-        self._features = read_contexts(contexts, "contexts")
-        shape = self._features.shape
-        if len(shape) not in (2, 3) or 0 in shape:
-            raise ValueError(
-                f"contexts must have shape (rows, features) or (rows, arms, features), not {shape}"
-            )
-        self.contexts: Any = (
-            self._features.values if isinstance(self._features, Features) else contexts
-        )
-        self.shared = len(shape) == 3
-        rewards = check_finite("rewards", read_numbers(rewards, "rewards"))
-        self.rewards: Floats = as_column("rewards", rewards, len(self))
-        self.propensities = _checked_propensities(propensities, len(self))
+        self._contexts = Contexts(contexts, records)
+        self.contexts: Any = self._contexts.as_kept()
+        self.shared = self._contexts.shared
+        shown, labels, earned, chances = read_outcomes(choices, rewards, propensities, len(self))
+        shape = shown.shape if shown.shape[1] > 1 else (len(self),)
+        self.rewards: Floats = earned.reshape(shape)
+        self.propensities: Floats = chances.reshape(shape)
 
-        labels = as_labels("choices", choices, len(self))
+        self.slots: Integers | None = None
+        if len(shape) == 2 and slots is not None:
+            raise ValueError("slots is for a log with one arm in each row, but choices has slates")
+        if len(shape) == 2:
+            self.slots = np.broadcast_to(np.arange(shape[1]), shape)
+        elif slots is not None:
+            self.slots = read_slots(slots, len(self))
+
+        self._restricted = available is not None or len(set(self._contexts.round_sizes)) > 1
+        self.arms, self._offers = self._read_offers(arms, available, labels)
+        position = {arm: i for i, arm in enumerate(self.arms)}
+        played = np.full(shown.shape, -1)
+        played[shown] = [position.get(label, -1) for label in labels]
+        check_rows(~shown | (played >= 0), "the choice in row {row} is not one of the arms")
+        ordered = np.sort(played)
+        check_rows((np.diff(ordered) > 0) | (ordered[:, 1:] < 0), "row {row} shows an arm twice")
+        check_rows(self._offers.sizes > 0, "available leaves no arm in row {row}")
+        self._columns = self._offers.columns_of(played)
+        check_rows(~shown | (self._columns >= 0), "the choice in row {row} is not available")
+        self.played: Integers = played.reshape(shape)
+        self.contested: Mask = self._offers.sizes > 1
+
+    def _read_offers(
+        self, arms: Any, available: Any, choices: list[Any]
+    ) -> tuple[tuple[Any, ...], Offers]:
+        given, sizes = self._contexts.given, self._contexts.round_sizes
         if self.shared and arms is not None:
             raise ValueError("arms is for the per-arm layout, but contexts has three dimensions")
-        if not self.shared and arms is None and available is not None:
-            raise ValueError("available needs arms, to say which arm each column stands for")
-        if arms is None:
-            arms = self.contexts.shape[1] if self.shared else set(map(_as_label, set(labels)))
-        self.arms = read_arms(arms)
-        position = {arm: i for i, arm in enumerate(self.arms)}
-        self.played: Integers = np.array([position.get(label, -1) for label in labels])
-        check_rows(self.played >= 0, "the choice in row {row} is not one of the arms")
-
-        self.available: Mask | None = None
+        n_arms = int(sizes.max()) if self.shared else None
+        lists = None if available is None else read_candidates(available, len(self), given, n_arms)
+        if arms is None and not self.shared:
+            if available is not None and lists is None:
+                raise ValueError("available needs arms, to say which arm each column stands for")
+            arms = set(map(_as_label, set(choices))).union(*lists or ())
+        labels = read_arms(n_arms if self.shared else arms)
+        if lists is not None:
+            position = {arm: i for i, arm in enumerate(labels)}
+            return labels, Offers.of_labels(lists, position, len(self))
         if available is not None:
-            self.available = read_masks(available, self.arms, len(self), contexts)
-            check_rows(self.at_choices(self.available), "the choice in row {row} is not available")
-        on_offer = len(self.arms) if self.available is None else self.available.sum(axis=1)
-        self.contested: Mask = np.broadcast_to(on_offer > 1, len(self))
+            return labels, Offers.of_masks(read_masks(available, labels, len(self), given))
+        every = [np.arange(size) for size in (sizes if self.shared else [len(labels)])]
+        return labels, Offers.of_lists(every, len(self))
 
     def __len__(self) -> int:
-        return len(self._features)
+        return int(self._contexts.n_rows)
 
     def __repr__(self) -> str:
-        return f"Log({len(self)} rows, {self.contexts.shape[-1]} features, {len(self.arms)} arms)"
+        numbers = self._contexts.numbers
+        contexts = "records" if numbers is None else f"{numbers.shape[-1]} features"
+        slots = "" if self.slots is None else f", {self.n_slots} slots"
+        return f"Log({len(self)} rows, {contexts}, {len(self.arms)} arms{slots})"
+
+    @property
+    def n_slots(self) -> int:
+        """The length of the longest slate, or 1."""
+        return 1 if self.slots is None else int(self.slots.max()) + 1
+
+    @property
+    def available(self) -> Mask | None:
+        """The offers as an (n, K) mask, which is built when it is asked for."""
+        if not self._restricted:
+            return None
+        mask = np.zeros((len(self), len(self.arms) + 1), np.bool_)
+        np.put_along_axis(mask, self._offers.table(slice(None)), True, axis=1)
+        return mask[:, :-1]
 
     def probabilities(self, policy: Any) -> Floats:
-        """The (n, K) chances that `policy`, as it is now, plays each of `arms` in each row."""
-        columns = self._columns_of(policy)
-        table = np.zeros((len(self), len(self.arms)))
-        for row, offer in enumerate(self.offers(policy)):
-            table[row, columns] = policy.probabilities(*offer)
-        return table
+        """The (n, K) chances that `policy`, as it is now, plays each of `arms` in each row.
 
-    def features(self, policy: Any) -> Features | SparseRows:
-        """The contexts, with their columns in the policy's order."""
-        names = getattr(policy, "feature_names", None)
-        if isinstance(self._features, SparseRows) or names in (None, self._features.columns):
-            return self._features
-        return read_features(self._features, names, "contexts")
+        For a log of slates they are (n, slots, K).
+        """
+        chances, arms = self._chances(policy)(slice(0, len(self))), self._offers.table(slice(None))
+        table = np.zeros((len(self), self.n_slots, len(self.arms) + 1))  # the last is for padding
+        np.put_along_axis(table, arms[:, None], chances, axis=2)
+        return table[:, 0, :-1] if self.slots is None else table[..., :-1]
+
+    def _chances(self, policy: Any) -> Callable[[slice], Floats]:
+        """Gives rows by slots by the arms on offer, for each slice of the rows in turn."""
+        columns, n_slots, offers = self._columns_of(policy), self.n_slots, self.offers(policy)
+        if n_slots > 1 and isinstance(policy, Policy) and not hasattr(policy, "rank"):
+            raise TypeError(f"a {type(policy).__name__} cannot fill slates")
+        ask = partial(policy.probabilities, k=n_slots) if n_slots > 1 else policy.probabilities
+
+        def chances(rows: slice) -> Floats:
+            arms = self._offers.table(rows)
+            table = np.zeros((len(arms), n_slots, arms.shape[1]))
+            known = (arms >= 0) & (columns[arms] >= 0)
+            answers = [ask(*offer) for offer in islice(offers, len(arms))]
+            if not self._restricted:
+                found = np.reshape(answers, (len(arms), -1, np.count_nonzero(known[0])))
+                table[:, : found.shape[1], known[0]] = found[..., columns[known[0]]]
+                return table
+            for row, answer in enumerate(answers):
+                found = np.atleast_2d(answer)
+                if not isinstance(policy, Policy):  # which answers for all of its arms
+                    found = found[:, columns[arms[row, known[row]]]]
+                table[row][: len(found), known[row]] = found
+            return table
+
+        return chances
+
+    def features(self, policy: Any) -> Rows:
+        """The contexts as the policy takes them: records, or columns in its own order."""
+        return self._contexts.for_policy(policy)
 
     def offers(self, policy: Any, rows: Integers | None = None) -> Iterator[tuple[Any, ...]]:
         """The arguments of `select` for each of `rows`, which are by default all.
 
-        Features and arms are in the policy's order.
+        Features are in the policy's order, and so are masks, for a policy that is not banditcore's.
         """
         columns, contexts = self._columns_of(policy), self.features(policy)
         numbers = np.arange(len(self)) if rows is None else rows
+        parts = chunks(len(numbers), self._contexts.row_size)
+        each = chain.from_iterable(take(contexts, numbers[part]) for part in parts)
+        if not self._restricted:
+            return zip(each)
+        labels, n_known = np.array(self.arms, object), np.count_nonzero(columns >= 0)
 
-        def offers_in(chunk: slice) -> Iterator[tuple[Any, ...]]:
-            dense = dense_rows(contexts, numbers[chunk])
-            if self.available is None:
-                return zip(dense)
-            return zip(dense, self.available[numbers[chunk]].take(columns, axis=1), strict=True)
+        def available(row: int, context: Any) -> Any:
+            known = self._offers[row][columns[self._offers[row]] >= 0]
+            if isinstance(policy, Policy):
+                return Candidates(labels[known].tolist())
+            return np.isin(np.arange(len(context) if self.shared else n_known), columns[known])
 
-        row_size = math.prod(contexts.shape[1:])
-        return chain.from_iterable(map(offers_in, chunks(len(numbers), row_size)))
+        return ((x, available(row, x)) for row, x in zip(numbers, each, strict=True))
 
     def at_choices(self, table: Any) -> Any:
-        """From an (n, K) table, the entry of the arm played in each row."""
-        return table[np.arange(len(self)), self.played]
+        """From an (n, K) table, the entry of each arm played."""
+        return table[np.arange(len(self)), self.played.T].T
 
     def by_arm(self, name: str, values: Any) -> Floats:
-        """Read an (n, K) table, and put labelled columns in the order of `arms`."""
+        """Read an (n, K) table, and put labelled columns in the order of `arms`.
+
+        For a log of slates, it may be (n, slots, K).
+        """
         # Not matched, since a new frame's default index may look like that of a shuffled log.
         if align_rows(self._row_labels, **{name: values})[0] is not values:
             raise ValueError(
@@ -165,11 +229,17 @@ class Log:
                 "or pass an array, which is read by position"
             )
         table, shape = read_by_arm(values, self.arms, name), (len(self), len(self.arms))
-        if table.shape != shape:
+        by_slot = len(self), self.n_slots, len(self.arms)
+        if self.slots is not None and table.shape not in (shape, by_slot):
+            raise ValueError(
+                f"{name} must have shape {by_slot}, rows by slots by arms, not {table.shape}"
+            )
+        if self.slots is None and table.shape != shape:
             raise ValueError(f"{name} must have shape {shape}, rows by arms, not {table.shape}")
         return check_finite(name, table)
 
     def _columns_of(self, policy: Any) -> Integers:
+        """The policy's position of each of `arms`, or -1."""
         arms = getattr(policy, "arms", None if self.shared else self.arms)
         if (arms is None) != self.shared:
             raise ValueError(
@@ -178,26 +248,15 @@ class Log:
             )
         if arms is None:
             return np.arange(len(self.arms))
-        position = {arm: i for i, arm in enumerate(self.arms)}
-        if unknown := [arm for arm in arms if arm not in position]:
+        logged = set(self.arms)
+        unknown = [arm for arm in arms if arm not in logged]
+        if unknown and not (self._restricted and isinstance(policy, Policy)):  # else never offered
             raise ValueError(
                 f"the log says nothing about the policy's arm {unknown[0]!r}: remove it from the "
                 "policy or, if the logging policy could have played it, list it in Log(arms=...)"
             )
-        return np.array([position[arm] for arm in arms], dtype=np.int64)
-
-
-def _checked_propensities(propensities: Any, rows: int) -> Floats:
-    if propensities is None:
-        raise ValueError(f"the log has no propensities. {_PROPENSITY_HELP}")
-    given = read_numbers(propensities, "propensities")
-    column = as_column("propensities", np.full(rows, given) if given.ndim == 0 else given, rows)
-    check_rows(~np.isnan(column), "the propensity of row {row} is missing. " + _PROPENSITY_HELP)
-    check_rows(
-        (column > 0) & (column <= 1),
-        "the propensity of row {row} is zero or out of range. " + _PROPENSITY_HELP,
-    )
-    return column
+        position = {arm: i for i, arm in enumerate(arms)}
+        return np.array([position.get(arm, -1) for arm in self.arms], np.int64)
 
 
 def _as_label(choice: Any) -> Any:

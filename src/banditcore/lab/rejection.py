@@ -81,6 +81,8 @@ def replay(
     """
     if isinstance(policy, type) or not hasattr(policy, "select"):
         raise TypeError(f"policy must be a built policy, such as LinUCB(8), not {policy!r}")
+    if log.n_slots > 1:
+        raise ValueError("replay takes one arm a round, but the log has slates: use an estimator")
     runs = check_integer(runs, "runs")
     check_real(level, "level", 0, 1, closed=False)
     check_explored(log, ~log.contested)
