@@ -137,3 +137,21 @@ def test_a_listed_round_allocates_nothing_for_the_other_arms():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 50_000
+
+
+def test_labels_keep_their_arms_as_a_catalogue_swells_and_shrinks(rng):
+    # 2**70 and 2**131 have the hash of 512, and -1 that of -2.
+    pool = [2**70, 2**131, 512, -1, -2, "512", *range(2**32, 2**40, 2**32), *map(str, range(255))]
+    policy, worth = LinUCB(1, arms=[], fit_intercept=False), {}
+    for share in [0.3, 1, 0.5, 0.02, 0.02, 0.9, 0.6, 1]:
+        wanted = {label for label in pool if rng.random() < share} | {512}
+        policy.remove_arms([label for label in worth if label not in wanted])
+        new = {label: rng.random() for label in pool if label in wanted and label not in worth}
+        policy.add_arms(new.keys())
+        policy.update_many(np.ones((len(new), 1)), list(new.values()), list(new))
+        worth = {label: value for label, value in worth.items() if label in wanted} | new
+        assert_allclose(2 * policy.means([1], list(worth)), list(worth.values()))
+        for label in set(pool) - wanted:
+            with pytest.raises(KeyError):
+                policy.select([1], {label})
+        assert_allclose(2 * policy.means([1]), list(worth.values()))

@@ -1,24 +1,23 @@
 cimport cython
 cimport numpy as cnp
-from cpython cimport array
 
 from banditcore._core.c_api cimport bc_engine
+from banditcore._core.lookup cimport Lookup
+
 
 @cython.final
 cdef class Arms:
     cdef bc_engine* core  # whose owner owns this too
     cdef list labels  # by block, with None at each gap
-    cdef dict serial_of
-    cdef array.array block_by_serial  # BC_SKIP for a removed arm
-    cdef Py_ssize_t n_objects  # labels that an int64 cannot hold
+    cdef Lookup lookup
     cdef bint numbered  # each label is its block
     cdef object cached_tuple
 
+    cdef Py_ssize_t count(self) noexcept
     cdef append_label(self, label)
     cdef add(self, label)
     cdef remove(self, list labels)
     cdef close_gaps(self)
-    cdef renumber(self)
     cdef drop_extra_labels(self)
 
     cdef Py_ssize_t find(self, label) except -2

@@ -114,7 +114,7 @@ cdef class Handle:
         with self._lock:
             arms = self.own_arms()
             if self.records is not None:
-                check_size(len(arms.serial_of) + len(given), self.records.encoder.max_features + 1)
+                check_size(arms.count() + len(given), self.records.encoder.max_features + 1)
             self.begin()
             try:
                 for label in given:

@@ -34,7 +34,7 @@ cdef Rounds open_rounds(Handle handle, X, available, Span span):
         open_sparse(rounds, handle, stacked, span)
 
     if rounds.per_arm:
-        rounds.n_arms = len(handle.labelled.serial_of)
+        rounds.n_arms = handle.labelled.count()
     if rounds.count and not 0 < rounds.n_arms <= MAX_ARMS:
         raise faults.wrong_arm_count(rounds.n_arms, rounds.per_arm, MAX_ARMS)
     rounds.available, rounds.offers = available, Offers.__new__(Offers)
