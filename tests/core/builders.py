@@ -75,7 +75,7 @@ def trained_pair(kind, n_features, n_rows=60, **options):
 
 def teach(policy, plain, rows):
     policy.update_many(*rows)
-    update_each(plain, *rows)
+    plain.update_many(*rows)
 
 
 def position(policy, choice):
@@ -119,6 +119,22 @@ def random_masks(rng, n, n_arms):
 def assert_estimates(policy, plain, X, tolerance=1e-9):
     for found, expected in zip(policy.estimate(X), plain.estimate(X), strict=True):
         assert_allclose(found, expected, rtol=tolerance, atol=tolerance)
+
+
+def assert_free_offset(policy, X, rewards, arms, tolerance):
+    """The policy holds the ridge regression of these rows beside an offset with no penalty."""
+    ridge, has_intercepts = policy.parameters["ridge"], policy.parameters["fit_intercept"]
+    X = np.column_stack([X, np.full(len(X), float(has_intercepts))])
+    if arms:
+        X = np.array(
+            [np.kron([a == arm for a in policy.arms], x) for x, arm in zip(X, arms, strict=True)]
+        )
+    design, penalty = np.column_stack([X, np.ones(len(X))]), np.diag([ridge] * X.shape[1] + [0])
+    found = np.append(
+        np.column_stack([np.atleast_2d(policy.coef), policy.intercept]), policy.offset
+    )
+    expected = np.linalg.solve(design.T @ design + penalty, design.T @ rewards)
+    assert_allclose(found, expected, rtol=0, atol=tolerance)
 
 
 def assert_explains(policy, plain, X, mask=None):

@@ -1,7 +1,7 @@
 """The policies in plain NumPy: sums of outer products, inverted afresh after every change."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,19 +24,22 @@ class Block:
     gram: np.ndarray
     moment: np.ndarray
     count: int
+    prior_mean: np.ndarray | float = 0.0
 
     @classmethod
     def empty(cls, penalty):
         return cls(penalty, np.zeros((len(penalty), len(penalty))), np.zeros(len(penalty)), 0)
 
     def plus(self, gram, moment, count):
-        return Block(self.penalty, self.gram + gram, self.moment + moment, self.count + count)
+        return replace(
+            self, gram=self.gram + gram, moment=self.moment + moment, count=self.count + count
+        )
 
     def plus_row(self, x, reward, weight=1.0):
         return self.plus(weight * np.outer(x, x), weight * reward * x, int(weight > 0))
 
     def scaled(self, factor):
-        return Block(self.penalty, factor * self.gram, factor * self.moment, self.count)
+        return replace(self, gram=factor * self.gram, moment=factor * self.moment)
 
     @cached_property
     def covariance(self):
@@ -44,7 +47,7 @@ class Block:
 
     @cached_property
     def theta(self):
-        return self.covariance @ self.moment
+        return self.covariance @ (self.moment + self.penalty * self.prior_mean)
 
     def log_det(self):
         return np.linalg.slogdet(np.eye(len(self.gram)) + self.gram / self.penalty)[1]
@@ -83,6 +86,13 @@ class Reference:
     def copy_arm(self, source, target):
         for model in self.models:
             model[target] = model[source]
+
+    def update_many(self, X, rewards, arms=None, weights=None):
+        """It skips the rows of unknown arms."""
+        for i, (x, reward) in enumerate(zip(X, rewards, strict=True)):
+            arm, weight = None if arms is None else arms[i], () if weights is None else [weights[i]]
+            if arm in self.models[0]:
+                self.update(x, reward, arm, *weight)
 
     def vectors(self, X):
         X = np.asarray(X, dtype=float)

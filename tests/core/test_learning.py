@@ -5,7 +5,6 @@ import pickle
 import numpy as np
 import pytest
 from builders import (
-    STAGED,
     assert_estimates,
     assert_same_model,
     build,
@@ -37,17 +36,16 @@ def test_weights_match_a_weighted_solve(unstaged_kind, d, n, arms, rng):
     assert bulk.n_updates == np.count_nonzero(weights)
 
 
-def test_a_zero_weight_is_no_row(unstaged_kind, arms, rng):
-    policy = trained(unstaged_kind, 4, arms=arms)
+def test_a_zero_weight_is_no_row(scoring_kind, arms, rng):
+    policy = trained(scoring_kind, 4, arms=arms)
     rows = log(policy, rng, 300)
     with unchanged(policy):
         update_each(policy, *rows, weights=np.zeros(300))
         policy.update_many(*rows, weights=np.zeros(300))
 
 
-@pytest.mark.parametrize("kind", STAGED)
-def test_staged_policies_refuse_weights_and_cannot_forget_or_merge(kind):
-    policy = trained(kind, 2)
+def test_suplinucb_refuses_weights_and_cannot_forget_or_merge():
+    policy = trained("SupLinUCB", 2)
     with unchanged(policy):
         with pytest.raises(TypeError, match="weight"):
             policy.update([1, 0], 1, weight=2.0)

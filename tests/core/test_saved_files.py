@@ -12,8 +12,10 @@ from builders import (
     STAGED,
     assert_estimates,
     assert_explains,
+    assert_free_offset,
     assert_same_future,
     build_pair,
+    log,
     teach,
 )
 
@@ -59,6 +61,8 @@ def test_a_released_file_holds_what_it_was_taught(version, kind, layout):
     policy = banditcore.load(SAVED / version / f"{kind}-{layout}.bandit")
     fresh, plain = build_pair(kind, 3, **LAYOUTS[layout], **DEFAULTS_THEN.get(kind, {}))
     teach(fresh, plain, lesson(layout))
+    if kind == "GuardedLinUCB":  # its offset was refitted at every row
+        plain.fit_twice()
     assert type(policy) is type(fresh)
     assert (policy.parameters, policy.arms) == (fresh.parameters, fresh.arms)
     assert (policy.feature_names, policy.n_updates) == (NAMES, 200)
@@ -72,6 +76,17 @@ def test_a_released_file_holds_what_it_was_taught(version, kind, layout):
     # What the policy chose just after it was saved, which shows that its random state is whole.
     choices = json.loads((SAVED / version / "choices.json").read_text(encoding="utf-8"))
     assert list(policy.select_many(rounds_for(layout))) == choices[f"{kind}-{layout}"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_released_guide_is_ridge_regression_with_a_free_offset_and_goes_on_learning(layout, rng):
+    policy = banditcore.load(SAVED / "v1" / f"GuardedLinUCB-{layout}.bandit")
+    rows = lesson(layout)
+    assert_free_offset(policy, *rows, tolerance=1e-9)
+    more = log(policy, rng, 2000)
+    policy.update_many(*more)
+    arms = rows[2] and rows[2] + more[2]
+    assert_free_offset(policy, np.vstack([rows[0], more[0]]), [*rows[1], *more[1]], arms, 0.1)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -34,9 +34,12 @@ def test_a_cold_policy_spreads_over_different_unit_rows(kind, d, rng):
 
 
 def test_zero_rows_tie(kind, arms):
-    assert_uniform(
-        trained(kind, 18, arms=arms, fit_intercept=False), np.zeros(18 if arms else (5, 18)), 5
-    )
+    policy = trained(kind, 18, arms=arms, fit_intercept=False)
+    X = np.zeros(18 if arms else (5, 18))
+    if kind == "GuardedLinUCB" and arms:  # its arms have intercepts, which are pinned to the offset
+        assert_allclose(policy.means(X), policy.offset, rtol=0, atol=1e-9)
+    else:
+        assert_uniform(policy, X, 5)
 
 
 def ill_conditioned(rng, shape):
