@@ -27,7 +27,7 @@ LAYOUTS = {
     "per-arm": {"arms": ("news", 0, "0", "untrained"), "fit_intercept": True},
 }
 DEFAULTS_THEN = {
-    "GuardedLinUCB": {"ridge": 1.0, "stage_ratio": 2.0, "half_life": math.inf},
+    "GuardedLinUCB": {"ridge": 1.0, "patience": 24.0, "stage_ratio": 2.0, "half_life": math.inf},
     "LinUCB": {"alpha": 1},
     "LinTS": {"alpha": 1},
     "SquareCB": {"gamma_scale": 10},

@@ -5,6 +5,15 @@
 /* Once a stage's credit is spent, the chance that a round goes to an arm that it needs. */
 #define FORCE_CHANCE (1.0 / 16)
 
+/* A challenger must lead by this many standard errors of each arm. */
+#define CHALLENGE_MARGIN 2
+
+/* Where the guide puts an average arm, which the stages' ridge puts at 0. */
+static double offset(const bc_policy *policy) {
+    const bc_guarded_state *state = policy->state;
+    return state->prior_mean[policy->shape.n_features];
+}
+
 /* Times a width, a bound on a stage's error (Abbasi-Yadkori et al., 2011). */
 static double beta(const bc_policy *policy, size_t stage) {
     const bc_guarded_settings *given = policy->settings;
@@ -12,11 +21,9 @@ static double beta(const bc_policy *policy, size_t stage) {
     double range = bc_reward_range(state), s = (double)stage + 1;
     double noise = !isnan(given->noise) ? given->noise : range > 0 ? range / 2 : 1;
     double norm_square = fmax(0, state->coef_square);
-    double offset =
-        state->prior_mean[policy->shape.n_features]; /* which the stages' ridge puts at 0 */
     if (!isnan(given->theta_norm))
         norm_square = given->theta_norm * given->theta_norm +
-                      (double)bc_policy_n_blocks(policy) * offset * offset;
+                      (double)bc_policy_n_blocks(policy) * offset(policy) * offset(policy);
     return noise * sqrt(state->log_det[stage] + 2 * log(s * (s + 1) / given->delta)) +
            sqrt(bc_largest_ridge(&policy->shape) * norm_square);
 }
@@ -29,6 +36,30 @@ static bool descend(const bc_policy *policy, bc_descent *descent) {
         bc_descent_eliminate(descent, beta(policy, descent->stage));
         if (bc_descent_is_last(descent)) return false;
     }
+}
+
+/* Lists the wide arms that the stage before, or the first itself, puts clearly above the guide's.
+ * Returns how many. */
+static size_t find_challengers(const bc_policy *policy, const bc_descent *descent, bc_index guided,
+                               bc_index *rivals) {
+    const bc_guarded_state *state = policy->state;
+    bc_view *before = descent->previous ? descent->previous : descent->current;
+    double margin =
+        CHALLENGE_MARGIN * fmax(fmax(sqrt(state->variance / state->row_weight), state->spread),
+                                fabs(offset(policy)) / 2);
+    double to_beat = before->mean[guided] + margin * bc_view_width(before, guided);
+
+    size_t n_rivals = policy->shape.kernels->at_least(before->mean, before->count, to_beat, rivals);
+    bc_view_make_exact(before, rivals, n_rivals);
+    if (descent->previous) bc_view_make_exact(descent->current, rivals, n_rivals);
+    size_t count = 0;
+    for (size_t i = 0; i < n_rivals; i++) {
+        bc_index rival = rivals[i];
+        if (before->mean[rival] - margin * before->width[rival] > to_beat &&
+            descent->current->width[rival] > bc_descent_threshold(descent))
+            rivals[count++] = rival;
+    }
+    return count;
 }
 
 static bool has_credit(const bc_policy *policy, size_t stage) {
@@ -44,6 +75,11 @@ static const char *guard(const bc_policy *policy, const bc_descent *descent, bc_
                          bc_index guided, bc_choice choice) {
     bc_view *guide = descent->follower;
     bc_index *rivals = guide->round->buffers.candidates;
+    size_t count = find_challengers(policy, descent, guided, rivals);
+    if (count) {
+        bc_play_tie(choice, guide, bc_view_best_among(guide, bonus, rivals, count));
+        return "challenge";
+    }
     if (has_credit(policy, descent->stage)) {
         bc_play(choice, guide->arms[guided]);
         return "spend";
@@ -51,7 +87,7 @@ static const char *guard(const bc_policy *policy, const bc_descent *descent, bc_
     bc_coin force = bc_toss(choice, FORCE_CHANCE);
     bc_play(force.tails, guide->arms[guided]);
     if (bc_is_live(force.heads)) {
-        size_t count = bc_view_wider(descent->current, bc_descent_threshold(descent), rivals);
+        count = bc_view_wider(descent->current, bc_descent_threshold(descent), rivals);
         bc_play_tie(force.heads, guide, bc_view_best_among(guide, bonus, rivals, count));
     }
     return "force";

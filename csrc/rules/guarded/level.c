@@ -14,6 +14,9 @@
 #define LOSS_MEMORY 500
 #define CLEAR_LEAD 12
 
+/* An arm that had one of this many latest rows mostly has itself to agree with. */
+#define RECENT_ROWS 2
+
 void bc_level_map(bc_guarded_state *state, double origin, double ratio, double shift) {
     state->level = origin + ratio * (state->level - origin) + shift;
     for (size_t k = 0; k < N_CANDIDATES; k++) {
@@ -28,7 +31,7 @@ static bool is_another_arm(bc_policy *policy, const bc_work *work, size_t block)
     double *last_row = bc_block_state(policy, state->last_row, block);
     bool another = bc_policy_n_blocks(policy) == 1
                        ? fabs(work->square - state->last_square) > 1e-9 * work->square
-                       : *last_row != policy->stats->updates;
+                       : *last_row + RECENT_ROWS <= policy->stats->updates;
     *last_row = policy->stats->updates + 1;
     state->last_square = work->square;
     return another;

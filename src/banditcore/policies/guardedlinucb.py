@@ -24,8 +24,8 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
     Its choices depend on neither the unit nor the origin of the rewards or of any column.
 
     The steps that `explain` reports are "eliminate"; "guide" and "spend", which play the guide's
-    arm; and "force", which with a chance of 1/16 plays an arm that the stage knows too little
-    about. If the guide's best arms tie, `explain` follows the first.
+    arm; "challenge", which plays an arm that the stage knows too little about; and "force", which
+    does so with a chance of 1/16. If the guide's best arms tie, `explain` follows the first.
 
     Parameters
     ----------
@@ -64,7 +64,7 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
         noise: float | None = None,
         theta_norm: float | None = None,
         alpha: float | None = None,
-        patience: float = 24.0,
+        patience: float = 100.0,
         delta: float = 0.05,
         stage_ratio: float = 3.0,
         ridge: float | None = None,
