@@ -50,6 +50,17 @@ def test_chances_are_those_of_all_the_possible_slates(kind, explore, copies, rng
     assert_slots_fit(policy, policy.rank_many(repeated(X, 2000), 4), expected[:4])
 
 
+def test_the_guard_moves_the_arms_that_it_overrules():
+    """Arms 1 and 2 are wide and look poor, and the guard has no patience."""
+    policy = build("GuardedLinUCB", 1, arms=3, patience=0.0)
+    policy.update_many(np.ones((52, 1)), [1.0] * 50 + [-9.0] * 2, [0] * 50 + [1, 2])
+    first, table = policy.probabilities([1.0]), policy.probabilities([1.0], k=3)
+    assert policy.explain([1.0])[-1].step == "force"
+    assert_allclose(table, by_enumeration(first, policy.scores([1.0]), 0), atol=1e-15)
+    assert table[1, 0] == pytest.approx(1 / 16)
+    assert_slots_fit(policy, policy.rank_many(np.ones((3000, 1)), 3), table)
+
+
 @pytest.mark.parametrize("kind", EXACT)
 def test_ties_that_go_to_the_first_arm(kind, rng):
     policy = trained(kind, 3, 10, ties="first")

@@ -155,6 +155,20 @@ def test_candidates_cost_nothing_for_the_rest_of_the_catalogue():
     assert peak < n * n_arms / 4
 
 
+def test_lists_and_masks_give_a_policy_the_same_rounds():
+    rng = np.random.default_rng(6)
+    X, offers = rng.normal(size=(60, 2)), [rng.permutation(8)[:n] for n in rng.integers(2, 6, 60)]
+    slates = [offer[:2] for offer in offers]
+    log = lab.Log(X, slates, rng.random((60, 2)), 0.2, available=Candidates(offers))
+    tables = []
+    for n_arms in 8, 1000:  # so few are on offer that they are listed
+        policy = LinUCB(2, arms=range(n_arms)[::-1], explore=0.1)
+        policy.update_many(X, X[:, 0], np.arange(60) % 8)
+        tables.append(log.probabilities(policy))
+    assert tables[0] == pytest.approx(tables[1])
+    assert ((tables[0] > 0) == log.available[:, None]).all()
+
+
 def customers(rng, n):
     """Each plan has an arm that pays 1 more than the other."""
     table = pd.DataFrame({"plan": rng.choice(["free", "pro"], n), "age": rng.normal(size=n)})

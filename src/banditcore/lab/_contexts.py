@@ -37,7 +37,7 @@ class Contexts:
             raise ValueError(
                 f"contexts must have shape (rows, features) or (rows, arms, features), not {shape}"
             )
-        self.n_rows = shape[0]
+        self.n_rows, self.ragged = shape[0], len(set(self.round_sizes)) > 1
 
     @cached_property
     def records(self) -> NDArray[Any]:

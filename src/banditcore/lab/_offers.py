@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from banditcore.lab._support import Integers, Mask
 
+# Work on all the arms at once is the faster if at least one in so many is on offer.
+_DENSE = 16
+
 
 class Offers:
     """Row i has the positions `arms[starts[i] : starts[i] + sizes[i]]`, ascending."""
@@ -16,6 +19,7 @@ class Offers:
         """A single size stands for every row."""
         self.arms = arms
         self.sizes = np.broadcast_to(sizes, n_rows)
+        self._mean_size = float(sizes.mean())
         self.starts = np.broadcast_to(np.cumsum(sizes) - sizes, n_rows)
 
     @classmethod
@@ -40,10 +44,13 @@ class Offers:
         start = self.starts[row]
         return self.arms[start : start + self.sizes[row]]
 
-    def table(self, rows: slice) -> Integers:
+    def are_few(self, n_arms: int) -> bool:
+        return _DENSE * self._mean_size < n_arms
+
+    def table(self, rows: slice | Integers) -> Integers:
         """The offer of each of these rows, padded with -1."""
         sizes = self.sizes[rows, None]
-        columns = np.arange(sizes.max())
+        columns = np.arange(sizes.max(initial=0))
         found = self.arms.take(self.starts[rows, None] + columns, mode="clip")
         return np.where(columns < sizes, found, -1)
 
@@ -55,3 +62,9 @@ class Offers:
             at, left = at + half * (self.arms.take(at + half, mode="clip") <= played), left - half
         found = (left > 0) & (self.arms.take(at, mode="clip") == played)
         return np.where(found, at - self.starts[:, None], -1)
+
+
+def as_masks(table: Integers, n_arms: int) -> Mask:
+    masks = np.zeros((len(table), n_arms + 1), np.bool_)  # the last is for padding
+    np.put_along_axis(masks, table, True, axis=1)
+    return np.ascontiguousarray(masks[:, :-1])

@@ -16,8 +16,6 @@ from banditcore.lab.log import Log
 
 # The reward model is brought up to date each time the rows that it has seen grow by this factor.
 _REFIT_GROWTH = 1.1
-# It scores all the arms at once if at least one in so many is on offer.
-_DENSE_OFFERS = 8
 # Where it reads records, it gets as many columns as keep its arms' models to about so many numbers.
 _MODEL_SIZE = 2**26
 
@@ -172,8 +170,8 @@ class _RewardModel:
         return np.asarray(predicted.clip(*self._range))
 
     def _means(self, contexts: Any, arms: Integers) -> Floats:
-        ragged = self._log.shared and contexts.ndim == 1
-        if not ragged and len(self._log.arms) <= _DENSE_OFFERS * arms.shape[1]:
+        raw_rounds = self._log.shared and contexts.ndim == 1
+        if not (raw_rounds or self._log._offers.are_few(len(self._log.arms))):
             return np.take_along_axis(self._model.means(contexts), arms, 1)
         means = np.zeros(arms.shape)
         for row, (context, offer) in enumerate(zip(contexts, arms, strict=True)):

@@ -17,7 +17,7 @@ from banditcore.inputs import (
     read_masks,
 )
 from banditcore.lab._contexts import Contexts, Rows, take
-from banditcore.lab._offers import Offers
+from banditcore.lab._offers import Offers, as_masks
 from banditcore.lab._outcomes import read_outcomes, read_slots
 from banditcore.lab._support import Floats, Integers, Mask, check_finite, check_rows
 
@@ -95,7 +95,7 @@ class Log:
         elif slots is not None:
             self.slots = read_slots(slots, len(self))
 
-        self._restricted = available is not None or len(set(self._contexts.round_sizes)) > 1
+        self._restricted = available is not None or self._contexts.ragged
         self.arms, self._offers = self._read_offers(arms, available, labels)
         position = {arm: i for i, arm in enumerate(self.arms)}
         played = np.full(shown.shape, -1)
@@ -149,9 +149,7 @@ class Log:
         """The offers as an (n, K) mask, which is built when it is asked for."""
         if not self._restricted:
             return None
-        mask = np.zeros((len(self), len(self.arms) + 1), np.bool_)
-        np.put_along_axis(mask, self._offers.table(slice(None)), True, axis=1)
-        return mask[:, :-1]
+        return as_masks(self._offers.table(slice(None)), len(self.arms))
 
     def probabilities(self, policy: Any) -> Floats:
         """The (n, K) chances that `policy`, as it is now, plays each of `arms` in each row.
@@ -170,23 +168,29 @@ class Log:
             raise TypeError(f"a {type(policy).__name__} cannot fill slates")
         ask = partial(policy.probabilities, k=n_slots) if n_slots > 1 else policy.probabilities
 
+        listed = self._lists_for(policy)
+        alike = not (listed or self._contexts.ragged or (self._restricted and n_slots > 1))
+
         def chances(rows: slice) -> Floats:
-            arms = self._offers.table(rows)
-            table = np.zeros((len(arms), n_slots, arms.shape[1]))
-            known = (arms >= 0) & (columns[arms] >= 0)
-            answers = [ask(*offer) for offer in islice(offers, len(arms))]
-            if not self._restricted:
-                found = np.reshape(answers, (len(arms), -1, np.count_nonzero(known[0])))
-                table[:, : found.shape[1], known[0]] = found[..., columns[known[0]]]
-                return table
+            places = _places(self._offers.table(rows), columns)
+            table, known = np.zeros((len(places), n_slots, places.shape[1])), places >= 0
+            answers = [ask(*offer) for offer in islice(offers, len(places))]
+            if alike:
+                found = np.reshape(answers, (len(places), -1, np.shape(answers[0])[-1]))
+                table[:, : found.shape[1]] = np.take_along_axis(found, places[:, None], 2)
+                return table * known[:, None]
             for row, answer in enumerate(answers):
                 found = np.atleast_2d(answer)
-                if not isinstance(policy, Policy):  # which answers for all of its arms
-                    found = found[:, columns[arms[row, known[row]]]]
+                found = found if listed else found[:, places[row, known[row]]]
                 table[row][: len(found), known[row]] = found
             return table
 
         return chances
+
+    def _lists_for(self, policy: Any) -> bool:
+        """Whether it is to be given `Candidates`, because masks would be mostly empty."""
+        n_arms = len(getattr(policy, "arms", None) or self.arms)
+        return self._restricted and isinstance(policy, Policy) and self._offers.are_few(n_arms)
 
     def features(self, policy: Any) -> Rows:
         """The contexts as the policy takes them: records, or columns in its own order."""
@@ -195,7 +199,7 @@ class Log:
     def offers(self, policy: Any, rows: Integers | None = None) -> Iterator[tuple[Any, ...]]:
         """The arguments of `select` for each of `rows`, which are by default all.
 
-        Features are in the policy's order, and so are masks, for a policy that is not banditcore's.
+        Features and masks are in the policy's order.
         """
         columns, contexts = self._columns_of(policy), self.features(policy)
         numbers = np.arange(len(self)) if rows is None else rows
@@ -203,15 +207,15 @@ class Log:
         each = chain.from_iterable(take(contexts, numbers[part]) for part in parts)
         if not self._restricted:
             return zip(each)
-        labels, n_known = np.array(self.arms, object), np.count_nonzero(columns >= 0)
-
-        def available(row: int, context: Any) -> Any:
-            known = self._offers[row][columns[self._offers[row]] >= 0]
-            if isinstance(policy, Policy):
-                return Candidates(labels[known].tolist())
-            return np.isin(np.arange(len(context) if self.shared else n_known), columns[known])
-
-        return ((x, available(row, x)) for row, x in zip(numbers, each, strict=True))
+        if self._lists_for(policy):
+            labels, offers = np.array(self.arms, object), (self._offers[row] for row in numbers)
+            lists = (Candidates(labels[arms[columns[arms] >= 0]].tolist()) for arms in offers)
+            return zip(each, lists, strict=True)
+        n_arms = len(getattr(policy, "arms", None) or self.arms)
+        tables = (self._offers.table(numbers[part]) for part in chunks(len(numbers), n_arms))
+        masks = chain.from_iterable(as_masks(_places(arms, columns), n_arms) for arms in tables)
+        pairs = zip(each, masks, strict=True)
+        return ((x, mask[: len(x)]) for x, mask in pairs) if self._contexts.ragged else pairs
 
     def at_choices(self, table: Any) -> Any:
         """From an (n, K) table, the entry of each arm played."""
@@ -250,13 +254,18 @@ class Log:
             return np.arange(len(self.arms))
         logged = set(self.arms)
         unknown = [arm for arm in arms if arm not in logged]
-        if unknown and not (self._restricted and isinstance(policy, Policy)):  # else never offered
+        if unknown and not self._restricted:  # else they were never on offer
             raise ValueError(
                 f"the log says nothing about the policy's arm {unknown[0]!r}: remove it from the "
                 "policy or, if the logging policy could have played it, list it in Log(arms=...)"
             )
         position = {arm: i for i, arm in enumerate(arms)}
         return np.array([position.get(arm, -1) for arm in self.arms], np.int64)
+
+
+def _places(arms: Integers, columns: Integers) -> Integers:
+    """A padded table of offers, by the policy's positions."""
+    return np.where(arms >= 0, columns[arms], -1)
 
 
 def _as_label(choice: Any) -> Any:
