@@ -2,6 +2,7 @@ from libc.stdint cimport int64_t
 
 from banditcore._core.c_api cimport BC_WAVES, bc_index, bc_kernels
 from banditcore._core.table cimport Entry, Table
+from banditcore._core.votes cimport BALLOT, Vote
 
 
 cpdef enum:
@@ -10,7 +11,7 @@ cpdef enum:
     MAX_RAMPS = 5
     SAMPLE = 32  # the values from which a later scale is fitted
     MISSES = 2  # that earn a field a column for being missing
-    VOTES = 256  # the levels of a field that can be counted while they have no column
+    VOTES = BALLOT  # the levels of a field that can be counted while they have no column
 
 cdef struct Field:
     int64_t key, kind, length
@@ -47,9 +48,6 @@ cdef struct Scale:
 cdef struct Level:
     int64_t key, field, column, late, count
     double wave
-
-cdef struct Vote:
-    int64_t key, count
 
 cdef struct Header:
     int64_t rows  # learnt

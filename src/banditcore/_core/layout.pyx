@@ -12,6 +12,7 @@ from libc.string cimport memset
 
 from banditcore._core.c_api cimport bc_rows, bc_usable_kernels
 from banditcore._core.table cimport BARE, BOOLEAN, LEVEL, MAX_FIELDS, NUMBER, combine, mix
+from banditcore._core.votes cimport cast_vote, votes_of
 
 import numpy as np
 from scipy.special import ndtri
@@ -20,10 +21,7 @@ from banditcore._inputs.values import KINDS
 
 
 cdef enum:
-    WAYS = 8  # the votes that a key may take
     RARE = 16  # a number may be outside its scales once in this many rows, and get no new one
-    LEVELS_PER_VOTE = 8
-    FIELDS_PER_VOTE = 32
 
 cdef double TAIL = 3, MAX_Z = 12
 
@@ -47,13 +45,13 @@ DTYPES = {
 cdef double[WAVES] offsets = [(k + 0.5) * 0.6180339887498949 % 1 for k in range(WAVES)]
 
 
-def votes_for_level(n_levels):
+cpdef int64_t votes_for_level(int64_t n_levels) noexcept:
     """The sightings that earn a level a column: more for each that its field already has."""
-    return 2 + n_levels // LEVELS_PER_VOTE
+    return 2 + n_levels // 8
 
 
-def votes_for_field(n_fields):
-    return 1 + n_fields // FIELDS_PER_VOTE
+cpdef int64_t votes_for_field(int64_t n_fields) noexcept:
+    return 1 + n_fields // 32
 
 
 @cython.final
@@ -97,26 +95,6 @@ cdef wave_weights(const int64_t[:] keys, strengths):
         for k in range(WAVES):
             view[i, k] = ((<uint64_t>combine(keys[i], k) >> 12) + 0.5) / 2.0**52
     return ndtri(uniform) * (strengths / (2 * np.pi))[:, None]
-
-
-cdef inline Vote* ways_of(Vote* ballot, int64_t key) noexcept:
-    return ballot + <uint64_t>key % (VOTES // WAYS) * WAYS
-
-
-cdef void cast_vote(Vote* ballot, int64_t key, int64_t rows) noexcept:
-    """A key with no place wears down another, so rare keys cancel and frequent ones add up."""
-    cdef Vote* ways = ways_of(ballot, key)
-    cdef Vote* victim = ways + <uint64_t>combine(key, rows) % WAYS
-    for way in range(WAYS):
-        if ways[way].count and ways[way].key == key:
-            ways[way].count += 1
-            return
-        if not ways[way].count:
-            victim = ways + way
-    if victim.count > 1:
-        victim.count -= 1
-    else:
-        victim[0] = Vote(key, 1)
 
 
 cdef void collect(Slot* slot, double number) noexcept:
@@ -355,25 +333,19 @@ cdef class Layout:
             if not entry.first or len(self.fields) >= MAX_FIELDS:
                 return NULL
             key[0] = entry.field
-            need[0] = 1 + (len(self.fields) - self.header.n_planned) // FIELDS_PER_VOTE
+            need[0] = votes_for_field(len(self.fields) - self.header.n_planned)
             return &self.votes[0, 0]
         cdef Field* field = &self.fields[index]
         if not (field.takes_levels and self.header.grows):
             return NULL
-        key[0], need[0] = entry.level, 2 + field.n_levels // LEVELS_PER_VOTE
+        key[0], need[0] = entry.level, votes_for_level(field.n_levels)
         return &self.votes[field.ballot, 0]
 
     cdef bint wins(self, const Entry* entry) noexcept:
         """Whether one more vote earns a stranger its place."""
         cdef int64_t key = 0, need = 0
         cdef Vote* ballot = self.ballot_of(entry, &key, &need)
-        if ballot == NULL:
-            return False
-        cdef Vote* ways = ways_of(ballot, key)
-        for way in range(WAYS):
-            if ways[way].key == key and ways[way].count + 1 >= need:
-                return True
-        return need == 1
+        return ballot != NULL and votes_of(ballot, key) + 1 >= need
 
     cdef bint is_due(self) noexcept:
         """Whether counting the written row calls for a new layout."""

@@ -22,7 +22,7 @@ from banditcore.features.draft import FIRST_SAMPLE, Draft, Group, Structs, numbe
 from banditcore.features.scales import fit_ramps, fit_scales
 
 LONG_VECTOR = 32  # numbers, past which a vector is taken for an embedding
-RAMPS = 150  # columns at most
+_RAMPS = 150  # columns at most
 _KEPT_FREE = 1 / 8  # of the budget, for what comes later
 _HASHED = 32  # columns at most
 _FEW_ROWS = 16  # up to which one sighting earns a level a column
@@ -46,7 +46,7 @@ def plan(
     room = budget - n_waves - int(_KEPT_FREE * budget)
     levels = _share_columns(draft, scales, levels, counts, len(rows), room)
     if curved:
-        _add_ramps(draft, scales, numbers, min(RAMPS, room - len(draft.columns)))
+        _add_ramps(draft, scales, numbers, min(_RAMPS, room - len(draft.columns)))
     if n_waves and _weigh_waves(draft, scales, numbers, levels, len(rows)):
         draft.add_block("waves", Group.WAVES, n_waves)
     if not grows:
@@ -73,7 +73,7 @@ def _choose_fields(
     entries = entries[entries["first"] > 0]
     keys, firsts, counts = np.unique(entries["field"], return_index=True, return_counts=True)
     order = np.lexsort((keys, -counts))[:MAX_FIELDS]
-    need = np.minimum(votes_for_field(np.arange(len(order))), n_rows / 4)
+    need = np.minimum(list(map(votes_for_field, range(len(order)))), n_rows / 4)
     order = order[counts[order] >= need]
     order = order[np.cumsum(numbers_in(entries[firsts[order]])) <= MAX_VALUES]
     draft.add_fields(entries[firsts[order]], names)
@@ -97,7 +97,7 @@ def _choose_levels(draft: Draft, entries: Structs, n_rows: int) -> Structs:
     fields = by_key[np.searchsorted(draft.fields["key"], entries["field"][firsts], sorter=by_key)]
     levels = structs("levels", len(keys), key=keys, field=fields, count=counts, column=NONE)
     levels = levels[np.lexsort((keys, -counts, fields))]
-    need = votes_for_level(_ranks(levels["field"])) - (n_rows <= _FEW_ROWS)
+    need = np.array(list(map(votes_for_level, _ranks(levels["field"])))) - (n_rows <= _FEW_ROWS)
     takes = draft.fields["takes_levels"][levels["field"]] > 0
     return np.compress(takes & (levels["count"] >= np.minimum(need, max(1, n_rows / 4))), levels)
 
