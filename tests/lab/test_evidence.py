@@ -3,6 +3,8 @@
 import importlib
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 
@@ -43,3 +45,13 @@ def test_every_case_is_played_and_judged(script, capsys):
     met, missed = printed.count("| yes |"), printed.count("| **no** |")
     assert met + missed == len(cases)
     assert f"{met} of {len(cases)} meet" in printed
+
+
+def test_both_sides_of_the_bake_off_count_mistakes(script):
+    pytest.importorskip("vowpalwabbit")
+    classes = np.random.default_rng(0).integers(3, size=600)
+    clear, useless = pd.DataFrame({"x": [f"c{k}" for k in classes]}), pd.DataFrame({"x": [1] * 600})
+    vowpal, our_error = script("_vowpal"), script("bake_off").our_error
+    for table, low, high in [(clear, 0, 0.1), (useless, 0.6, 0.75)]:
+        assert low < min(vowpal.errors(table, classes, vowpal.SETUPS[::7])) < high
+        assert low < our_error(table, classes) < high
