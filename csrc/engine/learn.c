@@ -81,18 +81,26 @@ static bool looks_sorted(const double *rewards, size_t count) {
     return products * sqrt((double)count) > SORTED_ERRORS * squares;
 }
 
+/* Not by the policy's stream, which learning leaves alone. The constants are Knuth's. */
+static void shuffle(uint64_t seed, size_t count, size_t *order) {
+    for (size_t i = 0; i < count; i++) {
+        seed = seed * 6364136223846793005u + 1442695040888963407u;
+        size_t place = (size_t)((seed >> 32) * (i + 1) >> 32);
+        order[i] = i;
+        BC_SWAP(size_t, order[i], order[place]);
+    }
+}
+
 /* A batch's order may be that of its arms or its rewards, which would look like drift. So its first
  * rows are shuffled if need be, and only they are compared with the past. */
 static bc_status update_timed_rows(bc_engine *engine, bc_table table, size_t *bad_row) {
     if (!looks_sorted(table.rewards, table.count))
         return update_each(engine, &table, 0, false, bad_row);
     bc_status status = update_each(engine, &table, 0, true, bad_row);
-    /* A generator of full period visits each row once, in an order that depends on nothing else. */
-    for (size_t step = 0, row = 0; step < BC_TIMED_ROWS && status == BC_OK; step++) {
-        row = (row * 37 + 471) % BC_TIMED_ROWS;
-        if (row < table.count)
-            status = update_row(engine, &table, row, bc_table_block(&table, row));
-    }
+    size_t order[BC_TIMED_ROWS];
+    shuffle((uint64_t)engine->policy.stats->updates, table.count, order);
+    for (size_t i = 0; i < table.count && status == BC_OK; i++)
+        status = update_row(engine, &table, order[i], bc_table_block(&table, order[i]));
     return status;
 }
 

@@ -15,17 +15,23 @@
 #define LEAST_ALARM 9
 #define ALARM 1.6
 
+/* Rewards that have gone one way for this many steps, or for most of the policy's life, are a
+ * sorted log. */
+#define SORTED_STEPS 10
+
 bool bc_drift_sees_time(bc_policy *policy, double reward) {
     const bc_guarded_settings *given = policy->settings;
     bc_guarded_state *state = policy->state;
-    double *run = state->run_length;
-    run[BC_LOW] = reward <= state->last_reward ? run[BC_LOW] + 1 : 0;
-    run[BC_HIGH] = reward >= state->last_reward ? run[BC_HIGH] + 1 : 0;
+    bool sorted = false;
+    for (size_t side = BC_LOW; side <= BC_HIGH; side++) {
+        double step = side == BC_HIGH ? reward - state->last_reward : state->last_reward - reward;
+        state->run_length[side] = step >= 0 ? state->run_length[side] + 1 : 0;
+        state->run_steps[side] = step >= 0 ? state->run_steps[side] + (step > 0) : 0;
+        sorted |= state->run_steps[side] >= SORTED_STEPS ||
+                  2 * state->run_length[side] > policy->stats->updates;
+    }
     state->last_reward = reward;
-    /* Rewards that have gone one way for most of the policy's life are a sorted log. */
-    double longest = policy->stats->updates / 2;
-    return !policy->timeless && given->half_life != INFINITY && run[BC_LOW] <= longest &&
-           run[BC_HIGH] <= longest;
+    return !sorted && !policy->timeless && given->half_life != INFINITY;
 }
 
 void bc_drift_clear_evidence(bc_guarded_state *state) {

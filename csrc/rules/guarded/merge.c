@@ -46,7 +46,7 @@ bc_status bc_guarded_before_reweigh(bc_policy *policy, bc_policy *other) {
     pool_averages(policy, other->state);
     share_level(policy, other);
     bc_columns_pool(policy, other);
-    bc_outliers_pool(policy, other);
+    if (bc_outliers_pool(policy, other) != BC_OK) return BC_NO_MEMORY;
     if (bc_refit_restandardise(policy, NULL) != BC_OK) return BC_NO_MEMORY;
     return bc_refit_restandardise(other, policy);
 }

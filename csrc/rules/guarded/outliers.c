@@ -22,6 +22,10 @@ static double *withheld_of(const bc_policy *policy, size_t side, size_t block) {
                           block);
 }
 
+static bool is_withholding(const bc_policy *policy, size_t side, size_t block) {
+    return bc_ridge_is_trained(policy->models, block) && *withheld_of(policy, side, block) != 0;
+}
+
 /* Gives back what was withheld, once it is within reach. Its row is gone, so all of the arm's rows
  * share it. */
 static bc_status release(bc_policy *policy, size_t side) {
@@ -33,8 +37,7 @@ static bc_status release(bc_policy *policy, size_t side) {
     state->times_seen[side] = 0;
     size_t n = policy->shape.n_features;
     for (size_t block = 0; block < policy->models->n_blocks; block++) {
-        if (!bc_ridge_is_trained(policy->models, block) || !*withheld_of(policy, side, block))
-            continue;
+        if (!is_withholding(policy, side, block)) continue;
         if (bc_ridge_open(policy->models, block) != BC_OK) return BC_NO_MEMORY;
         double weight = *bc_block_state(policy, state->block_weight, block);
         double amount = sign_of(side) * *withheld_of(policy, side, block) / weight;
@@ -51,6 +54,15 @@ static bc_status release(bc_policy *policy, size_t side) {
 bc_status bc_outliers_release(bc_policy *policy) {
     if (!((bc_guarded_state *)policy->state)->varied) return BC_OK;
     return release(policy, BC_LOW) == BC_OK ? release(policy, BC_HIGH) : BC_NO_MEMORY;
+}
+
+static bc_status scale_withheld(bc_policy *policy, size_t side, double ratio) {
+    for (size_t block = 0; block < policy->models->n_blocks; block++) {
+        if (!is_withholding(policy, side, block)) continue;
+        if (bc_ridge_open(policy->models, block) != BC_OK) return BC_NO_MEMORY;
+        *withheld_of(policy, side, block) *= ratio;
+    }
+    return BC_OK;
 }
 
 static void scale_row(const bc_policy *policy, double ratio, double *row) {
@@ -91,37 +103,42 @@ static bc_status judge_first_values(bc_policy *policy, double third) {
     for (size_t side = BC_LOW; side <= BC_HIGH; side++) {
         double other = sign_of(!side) * state->accepted[!side], gap = fabs(third - other);
         double range = bc_reward_range(state);
-        if (state->times_seen[side] > 1 || range <= EARLY_REACH * gap) continue;
+        bool freak = state->times_seen[side] == 1 && range > EARLY_REACH * gap;
+        if (scale_withheld(policy, side, freak ? range - gap : 0) != BC_OK) return BC_NO_MEMORY;
+        state->times_seen[side] = freak;
+        if (!freak) continue;
         if (rescale_rewards(policy, other, gap / range) != BC_OK) return BC_NO_MEMORY;
         state->accepted[side] = gap - state->accepted[!side];
-        break;
     }
-    for (size_t side = BC_LOW; side <= BC_HIGH; side++)
-        state->times_seen[side] = state->extreme[side] > state->accepted[side];
     state->varied = 1;
     return BC_OK;
 }
 
-/* False if the reward is a third value. */
-static bool count_first_values(bc_policy *policy, double reward) {
+static bool is_third_value(const bc_guarded_state *state, double reward) {
+    return bc_reward_range(state) > 0 && reward != state->accepted[BC_HIGH] &&
+           -reward != state->accepted[BC_LOW];
+}
+
+/* Until the third, what a block withholds is just the weight of the row that first had a value. */
+static bc_status count_first_values(bc_policy *policy, size_t block, double reward, double weight) {
     bc_guarded_state *state = policy->state;
-    bool equal_so_far = bc_reward_range(state) == 0;
-    if (!equal_so_far && reward != state->accepted[BC_HIGH] && -reward != state->accepted[BC_LOW])
-        return false;
     for (size_t side = BC_LOW; side <= BC_HIGH; side++) {
         double value = sign_of(side) * reward;
         if (policy->stats->updates == 0 || value > state->accepted[side]) {
+            if (scale_withheld(policy, side, 0) != BC_OK) return BC_NO_MEMORY;
+            *withheld_of(policy, side, block) = weight;
             state->accepted[side] = state->extreme[side] = value;
             state->times_seen[side] = 0;
         }
         state->times_seen[side] += value == state->accepted[side];
     }
-    return true;
+    return BC_OK;
 }
 
 bc_status bc_outliers_admit(bc_policy *policy, size_t block, double *reward, double weight) {
     bc_guarded_state *state = policy->state;
-    if (!state->varied && count_first_values(policy, *reward)) return BC_OK;
+    if (!state->varied && !is_third_value(state, *reward))
+        return count_first_values(policy, block, *reward, weight);
     if (!state->varied && judge_first_values(policy, *reward) != BC_OK) return BC_NO_MEMORY;
 
     size_t side = *reward > state->accepted[BC_HIGH] ? BC_HIGH : BC_LOW;
@@ -141,16 +158,19 @@ bc_status bc_outliers_admit(bc_policy *policy, size_t block, double *reward, dou
     return BC_OK;
 }
 
-void bc_outliers_pool(bc_policy *policy, const bc_policy *other) {
+bc_status bc_outliers_pool(bc_policy *policy, bc_policy *other) {
     bc_guarded_state *state = policy->state;
     const bc_guarded_state *from = other->state;
     for (size_t side = BC_LOW; side <= BC_HIGH; side++) {
         if (policy->stats->updates == 0)
             state->accepted[side] = state->extreme[side] = from->accepted[side];
+        if (!state->varied && scale_withheld(policy, side, 0) != BC_OK) return BC_NO_MEMORY;
+        if (!from->varied && scale_withheld(other, side, 0) != BC_OK) return BC_NO_MEMORY;
         double vouched = fmin(state->extreme[side], from->extreme[side]);
         state->accepted[side] = fmax(vouched, fmax(state->accepted[side], from->accepted[side]));
         state->extreme[side] = fmax(state->extreme[side], from->extreme[side]);
         state->times_seen[side] += from->times_seen[side];
     }
     state->varied = fmax(state->varied, from->varied);
+    return BC_OK;
 }

@@ -134,7 +134,7 @@ void bc_drift_clear_evidence(bc_guarded_state *state);
 bc_status bc_outliers_admit(bc_policy *policy, size_t block, double *reward, double weight);
 
 /* Takes in the range of the other's rewards. */
-void bc_outliers_pool(bc_policy *policy, const bc_policy *other);
+bc_status bc_outliers_pool(bc_policy *policy, bc_policy *other);
 
 /* Gives back whatever the range now vouches for. */
 bc_status bc_outliers_release(bc_policy *policy);

@@ -179,6 +179,7 @@ typedef struct {
  */
 static double next_tau(double tau, evidence found, double allowance, double limit) {
     double next = (allowance * tau * found.squares + fmin(2, 2 * tau)) / (fmax(0, found.count) + 1);
+    if (next < tau) next *= next / tau; /* the update creeps when it nears 0 */
     next = fmin(fmax(next, tau / MAX_STEP), tau * MAX_STEP);
     return fmin(fmax(next, MIN_TAU), limit);
 }
@@ -220,7 +221,7 @@ static void fit_taus(bc_policy *policy, const double *fitted) {
             next_tau(state->own_tau[group], own[group], OWN_ALLOWANCE * doubt, limit);
         if (state->n_surveyed > 1)
             state->common_tau[group] =
-                next_tau(state->common_tau[group], common[group], doubt, limit);
+                next_tau(state->common_tau[group], common[group], doubt, limit * limit);
     }
     if (state->n_surveyed > 1)
         state->intercept_tau = next_tau(state->intercept_tau, own_evidence(state, n, fitted[n]),

@@ -73,7 +73,8 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
     FIELD(BC_ARRAY, evidence_squares, BC_NOT_NEGATIVE) \
     FIELD(BC_ARRAY, expected_squares, BC_NOT_NEGATIVE) \
     FIELD(BC_SCALAR, last_reward, BC_ANY_SIGN) \
-    FIELD(BC_ARRAY, run_length, BC_NOT_NEGATIVE) \
+    FIELD(BC_ARRAY, run_length, BC_NOT_NEGATIVE) /* rewards that have not turned back, by side */ \
+    FIELD(BC_ARRAY, run_steps, BC_NOT_NEGATIVE)  /* those of them that moved */ \
     /* outliers.c: arrays go by side, and the low side's rewards are negated */ \
     FIELD(BC_ARRAY, accepted, BC_ANY_SIGN) \
     FIELD(BC_ARRAY, extreme, BC_ANY_SIGN) \
