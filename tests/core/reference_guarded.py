@@ -6,7 +6,7 @@ import numpy as np
 from reference import NARROW_SLACK, Block, near_best
 from reference_guide import Guide
 
-FORCE_CHANCE = 1 / 16
+FORCE_CHANCE, CHALLENGE_MARGIN = 1 / 16, 2
 
 
 def log_det(model):
@@ -22,7 +22,7 @@ class GuardedLinUCB(Guide):
         noise=None,
         theta_norm=None,
         alpha=None,
-        patience=24.0,
+        patience=100.0,
         delta=0.05,
         stage_ratio=3.0,
         ridge=None,
@@ -62,6 +62,8 @@ class GuardedLinUCB(Guide):
     def paths(self, X, survivors):
         """For each arm that the guide may draw: the stages visited, and each arm's chance."""
         scores, visited = self.scores(X) - self.level.value, []
+        noise = math.sqrt(self.variance / self.row_weight)
+        margin = CHALLENGE_MARGIN * max(noise, self.spread, abs(self.prior.mean[-1]) / 2)
         for s, (model, threshold) in enumerate(zip(self.models, self.thresholds, strict=True), 1):
             mean, width = self.evaluate(model, X)
             seen = (survivors, mean[survivors] + self.level.value, width[survivors], threshold)
@@ -73,14 +75,20 @@ class GuardedLinUCB(Guide):
             ucb = mean + beta * width
             survivors = survivors[ucb[survivors] >= ucb[survivors].max() - 2 * beta * threshold]
 
+        mean, width = self.evaluate(self.models[max(0, s - 2)], X)
+        lower, upper = mean - margin * width, mean + margin * width
         for guided in near_best(scores, survivors):
-            chances, step = np.zeros(len(scores)), "guide"
-            if len(survivors) > 1 and len(wide) and guided not in wide:
-                step = "spend" if self.has_credit(s) else "force"
-            if step == "force":
-                forced = near_best(scores, wide)
-                chances[forced] = FORCE_CHANCE / len(forced)
-            chances[guided] = 1 - chances.sum()
+            if len(survivors) == 1 or not len(wide) or guided in wide:
+                step, arms = "guide", [guided]
+            elif len(challengers := wide[lower[wide] > upper[guided]]):
+                step, arms = "challenge", near_best(scores, challengers)
+            elif self.has_credit(s):
+                step, arms = "spend", [guided]
+            else:
+                step, arms = "force", near_best(scores, wide)
+            chances, share = np.zeros(len(scores)), FORCE_CHANCE if step == "force" else 1
+            chances[arms] = share / len(arms)
+            chances[guided] += 1 - share
             yield [*visited, (*seen, step)], chances
 
     def walk(self, X, offered):

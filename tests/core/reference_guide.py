@@ -11,9 +11,10 @@ from reference_prior import PINNED, Prior, Survey, Units
 from reference_rewards import SIGNS, TIMED_ROWS, Drift, Level, Order, Range, order_of_batch
 
 LOG_FACTOR, KNEE, SHORT_HORIZON, SHORT_AVERAGE = 1.8, 1.3, 100, 50
+RECENT_ROWS, MAX_STRETCH, MAX_RIDGE_SHARE = 2, 16, 0.01
 
 GROWTH, SHORT_MEMORY, WORTH_FORGETTING = 0.3, 400, 0.85
-WORK_PER_ROW, PASS_LENGTH = 1e5, 0.1
+WORK_PER_ROW, PASS_LENGTH, FITS_AFTER_MERGE = 1e5, 0.1, 2
 
 
 @dataclass
@@ -172,7 +173,7 @@ class Guide(Staged):
 
         if self.half_life:
             self.next_factor *= 2 ** (-1 / self.half_life)
-        elif timed and variance * weight <= 2 and self.variance > 0:
+        elif timed and self.tells_of_drift(arm.block, z, variance, weight):
             foretold = arm.recent_errors @ (weight * arm.block.covariance @ z) / self.variance
             if self.drift.raises_alarm(foretold, error, variance * self.variance, self.memory):
                 self.next_factor, self.drift = self.next_factor / 2, Drift()
@@ -181,8 +182,14 @@ class Guide(Staged):
             arm.recent_errors = kept[:, None] * arm.recent_errors + error / variance * z
         return fitted + error
 
+    def tells_of_drift(self, block, z, variance, weight):
+        shrinkage = block.covariance @ (block.moment - block.gram @ block.prior_mean)
+        bias = variance * weight * z @ block.covariance @ (block.penalty * shrinkage)
+        is_biased = self.ridge and bias**2 > MAX_RIDGE_SHARE * variance * self.variance
+        return variance * weight <= 2 and self.variance > 0 and not is_biased
+
     def is_another_arm(self, arm, square):
-        another = arm.last_row != self.n_rows
+        another = arm.last_row + RECENT_ROWS <= self.n_rows
         if len(self.models[0]) == 1:
             another = abs(square - self.last_square) > 1e-9 * square
         arm.last_row, self.last_square = self.n_rows + 1, square
@@ -255,7 +262,8 @@ class Guide(Staged):
 
     def renew_units(self):
         to_new = np.eye(self.d + 1) if self.ridge else self.units.renew()
-        self.prior.mean = np.linalg.solve(to_new.T, self.prior.mean)
+        limited = to_new + np.diag(np.maximum(0, 1 / MAX_STRETCH - np.diag(to_new)))
+        self.prior.mean = np.linalg.solve(limited.T, self.prior.mean)
         self.prior.set_precision(self.units, self.row_weight)
 
         def mapped(block):
@@ -310,10 +318,10 @@ class Guide(Staged):
                 self.trained[label] = replace(theirs, block=self.under_prior(theirs.block))
         self.n_rows += other.n_rows
         self.release(self.range.confirm())
-        self.fit_twice()
+        self.fit(FITS_AFTER_MERGE)
 
-    def fit_twice(self):
-        for _ in range(2):
+    def fit(self, times):
+        for _ in range(times):
             self.start_pass("survey")
             self.run()
 

@@ -117,7 +117,7 @@ class Prior:
 
     @property
     def common_precision(self):
-        shares = np.append(np.full(len(self.relevance), self.own_tau / self.common_tau), 1e-15)
+        shares = np.append(np.full(len(self.relevance), self.own_tau / self.common_tau), 1e-12)
         return shares * self.precision
 
     def fit_mean(self, survey):

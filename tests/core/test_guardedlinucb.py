@@ -82,17 +82,18 @@ def test_the_steps_out_of_the_trap_agree_with_the_reference(rng):
     signs = rng.choice([-3, 3], 4000)  # on both sides of zero, the offset cannot absorb the error
     teach(policy, plain, (signs[:, None] * X, signs * rewards / 3))
     X, steps = np.array([[0.0, 0.0], [1.0, 0.0]]), Counter()
-    for t in range(150):
-        if t == 100:  # as many rows of the long arm as forcing would give in 1,000 rounds
-            teach(policy, plain, (X[[1] * 60], 0.5 + 0.1 * rng.standard_normal(60)))
+    for _ in range(150):
         steps[assert_explains(policy, plain, X)[-1].step] += 1
+        if steps["challenge"] == 1:  # shorter long arms fall on both sides of the margin
+            sweep = {assert_explains(policy, plain, X * v)[-1].step for v in np.linspace(0, 1, 200)}
+            assert {"force", "challenge"} <= sweep
         assert_allclose(policy.probabilities(X), plain.probabilities(X, np.arange(2)))
         choice = policy.select(X)
         assert plain.allows(choice, X)
         reward = 0.5 * choice + 0.1 * rng.standard_normal()
         policy.update(X[choice], reward)
         plain.update(X[choice], reward)
-    assert {"force", "guide"} <= set(steps)
+    assert {"force", "challenge", "guide"} <= set(steps)
 
 
 def test_the_stages_can_veto_the_guide(rng):

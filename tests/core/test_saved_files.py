@@ -62,7 +62,7 @@ def test_a_released_file_holds_what_it_was_taught(version, kind, layout):
     fresh, plain = build_pair(kind, 3, **LAYOUTS[layout], **DEFAULTS_THEN.get(kind, {}))
     teach(fresh, plain, lesson(layout))
     if kind == "GuardedLinUCB":  # its offset was refitted at every row
-        plain.fit_twice()
+        plain.fit(4)
     assert type(policy) is type(fresh)
     assert (policy.parameters, policy.arms) == (fresh.parameters, fresh.arms)
     assert (policy.feature_names, policy.n_updates) == (NAMES, 200)

@@ -7,6 +7,9 @@
 #define FAST_ROWS 2
 #define SLOW_SHARE 0.3
 
+/* A row is passed over if the ridge accounts for more than this share of its error's variance. */
+#define MAX_RIDGE_SHARE 0.01
+
 /* Evidence fades over half of the rows remembered, or at the least over this many. */
 #define LEAST_EVIDENCE_ROWS 50
 
@@ -40,11 +43,26 @@ void bc_drift_clear_evidence(bc_guarded_state *state) {
     memset(state->expected_squares, 0, sizeof state->expected_squares);
 }
 
+/* A given ridge may be too strong for the noise. The errors that it causes foretell each other, and
+ * forgetting would only add to them. */
+static bool ridge_explains(const bc_policy *policy, const bc_work *work, bc_residual residual) {
+    const bc_guarded_state *state = policy->state;
+    if (bc_learns_prior(policy)) return false;
+    const double *coef = bc_ridge_coef(policy->models, residual.block);
+    const double *mean =
+        bc_has_old_prior(policy, residual.block) ? state->old_prior_mean : state->prior_mean;
+    double pull = 0;
+    for (size_t j = 0; j < policy->shape.dim; j++)
+        pull += work->gain[j] * state->precision[j] * (coef[j] - mean[j]);
+    return pull * pull * residual.variance > MAX_RIDGE_SHARE * state->variance;
+}
+
 void bc_drift_test(bc_policy *policy, const bc_work *work, bc_residual residual) {
     bc_guarded_state *state = policy->state;
     const bc_shape *shape = &policy->shape;
     /* The error of a row that the model knew little about is mostly the prior's. */
     if (residual.variance * residual.weight > 2 || !(state->variance > 0)) return;
+    if (ridge_explains(policy, work, residual)) return;
 
     double rows = *bc_block_state(policy, state->block_weight, residual.block) / state->row_weight;
     double spans[] = {FAST_ROWS, SLOW_SHARE * rows > FAST_ROWS ? SLOW_SHARE * rows : FAST_ROWS};

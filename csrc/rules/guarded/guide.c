@@ -11,6 +11,9 @@
 #define SHORT_HORIZON 100
 #define SHORT_MEMORY 50
 
+/* The prior follows the weights, and must stay within the range of a double. */
+#define LEAST_WEIGHT (1 / BC_MAX_MAGNITUDE)
+
 bc_bonus bc_guide_bonus(const bc_policy *policy) {
     const bc_guarded_settings *given = policy->settings;
     const bc_guarded_state *state = policy->state;
@@ -65,7 +68,7 @@ static double learn_row(bc_policy *policy, bc_work *work, size_t block, double r
     if (in_time) residual.error = bc_level_track(policy, work, residual);
 
     state->memory++;
-    state->row_weight += (weight - state->row_weight) / state->memory;
+    state->row_weight = (1 - 1 / state->memory) * state->row_weight + weight / state->memory;
     *bc_block_state(policy, state->block_weight, block) += weight;
     if (policy->stats->updates > 0) count_error(policy, residual, reward);
     bc_guard_count_coefs(policy, block, -1);
@@ -83,6 +86,7 @@ static double learn_row(bc_policy *policy, bc_work *work, size_t block, double r
 bc_status bc_guide_learn(bc_policy *policy, bc_work *work, size_t block, double reward,
                          double weight) {
     bc_guarded_state *state = policy->state;
+    if (weight < LEAST_WEIGHT) weight = LEAST_WEIGHT;
     const double *raw = bc_columns_standardise(policy, work);
     size_t stage = bc_first_wide_stage(&policy->stages, block, work);
     bc_ridge *store = stage < policy->stages.count ? &policy->stages.models[stage] : NULL;

@@ -20,6 +20,9 @@
 /* A column's relevance starts at 1, with the weight of this many arms. */
 #define RELEVANCE_WEIGHT 3
 
+/* A slope that was fitted while its column hardly varied says little about a far wider range. */
+#define MAX_STRETCH 16
+
 /* Without `fit_intercept`, an arm is held to the common intercept by this precision. */
 #define PINNED 1e11
 
@@ -97,7 +100,7 @@ void bc_prior_start(bc_policy *policy, size_t first) {
 void bc_prior_map_mean(bc_policy *policy, bc_column_map map) {
     double *mean = ((bc_guarded_state *)policy->state)->prior_mean;
     for (size_t j = 0; j < policy->shape.n_features; j++) {
-        mean[j] /= map.scale[j];
+        mean[j] /= fmax(map.scale[j], 1.0 / MAX_STRETCH);
         mean[policy->shape.n_features] -= mean[j] * map.shift[j];
     }
 }
@@ -134,7 +137,7 @@ void bc_prior_survey(bc_policy *policy, size_t block, bc_work *work) {
 
 static double common_precision(const bc_policy *policy, size_t j) {
     const bc_guarded_state *state = policy->state;
-    if (j == policy->shape.n_features) return 1e-15 * state->precision[j]; /* only for rounding */
+    if (j == policy->shape.n_features) return 1e-12 * state->precision[j]; /* above rounding */
     size_t group = bc_feature_group(policy, j);
     return state->precision[j] * state->own_tau[group] / state->common_tau[group];
 }
