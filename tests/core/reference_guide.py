@@ -91,7 +91,7 @@ class Guide(Staged):
 
     def update_many(self, X, rewards, arms=None, weights=None):
         """It skips the rows of unknown arms."""
-        for place, i in enumerate(order_of_batch(rewards)):
+        for place, i in enumerate(order_of_batch(rewards, self.n_rows)):
             arm, weight = None if arms is None else arms[i], 1 if weights is None else weights[i]
             if arm in self.models[0]:
                 self.update(X[i], rewards[i], arm, weight, timed=place < TIMED_ROWS)
@@ -115,16 +115,25 @@ class Guide(Staged):
         self.n_rows += 1
 
     def admit(self, arm, reward, weight):
-        if not self.range.varied:
-            if self.range.count_first_values(reward):
+        if not self.range.varied:  # until then, `withheld` marks the row that first had a value
+            if not self.range.is_third_value(reward):
+                is_new = self.range.count_first_value(reward)
+                self.scale_withheld(~is_new)
+                arm.withheld += weight * is_new
                 return reward
-            if shrinking := self.range.judge_first_values(reward):
+            excess, shrinking = self.range.judge_first_values(reward)
+            self.scale_withheld(excess)
+            if shrinking:
                 self.shrink_rewards(*shrinking)
         learnt, due = self.range.admit(reward)
         self.release(due)
         arm.withheld += weight * np.maximum(0, SIGNS * (reward - learnt))
         self.events["withhold"] += bool(learnt != reward)
         return learnt
+
+    def scale_withheld(self, factors):
+        for arm in self.trained.values():
+            arm.withheld *= factors
 
     def release(self, sides):
         for side in sides:
@@ -300,6 +309,8 @@ class Guide(Staged):
         self.pool_averages(other)
         if not self.ridge:
             self.units.pool(other.units)
+        for guide in (self, other):
+            guide.scale_withheld(guide.range.varied)
         self.range.pool(other.range)
         self.renew_units()
         other.renew_units()

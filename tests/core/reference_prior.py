@@ -82,6 +82,7 @@ class Units:
 
 def next_tau(tau, squares, count, allowance, limit):
     fitted = (allowance * tau * squares + min(2, 2 * tau)) / (max(0, count) + 1)
+    fitted *= min(1, fitted / tau)
     return min(max(np.clip(fitted, tau / MAX_STEP, tau * MAX_STEP), MIN_TAU), limit)
 
 
@@ -145,7 +146,7 @@ class Prior:
         if own[0] > 0:
             self.own_tau = next_tau(self.own_tau, *own, OWN_ALLOWANCE * doubt, limit)
         if own[0] > 0 and survey.count > 1:
-            self.common_tau = next_tau(self.common_tau, *common, doubt, limit)
+            self.common_tau = next_tau(self.common_tau, *common, doubt, limit**2)
         if survey.count > 1:
             self.intercept_tau = next_tau(
                 self.intercept_tau, squares[-1], counts[-1], INTERCEPT_ALLOWANCE, MAX_INTERCEPT_TAU

@@ -12,7 +12,7 @@ LOSS_MEMORY, CLEAR_LEAD = 500, 12
 FAST_ROWS, SLOW_SHARE, LEAST_EVIDENCE_ROWS = 2, 0.3, 50
 LEAST_ALARM, ALARM = 9, 1.6
 
-TIMED_ROWS, SHORTEST_SORTED, SORTED_ERRORS = 1024, 8, 4
+TIMED_ROWS, SHORTEST_SORTED, SORTED_ERRORS, SORTED_STEPS = 1024, 8, 4, 10
 
 LOW, HIGH = 0, 1
 SIGNS = np.array([-1.0, 1.0])
@@ -32,28 +32,28 @@ class Range:
     def reach(self, side):
         return self.accepted[side] + REACH * self.length
 
-    def count_first_values(self, reward):
-        """False if the reward is a third value."""
+    def is_third_value(self, reward):
+        return self.length > 0 and not any(SIGNS * reward == self.accepted)
+
+    def count_first_value(self, reward):
+        """Returns whether it is a new end of the range, on each side."""
         values = SIGNS * reward
-        if self.length and not any(values == self.accepted):
-            return False
-        self.times_seen[values > self.accepted] = 0
-        self.accepted = np.maximum(self.accepted, values)
-        self.extreme = self.accepted.copy()
-        self.times_seen += values == self.accepted
-        return True
+        is_new = values > self.accepted
+        self.accepted, self.extreme = np.maximum([self.accepted] * 2, values)
+        self.times_seen = self.times_seen * ~is_new + (values == self.accepted)
+        return is_new
 
     def judge_first_values(self, third):
-        """If one of the two was a freak: the other, and the ratio to shrink all towards it by."""
-        shrinking = None
+        """Returns the excess on each side, and any freak's other value and ratio of shrinking."""
+        excess, shrinking = np.zeros(2), None
         for side in (LOW, HIGH):
             other = (SIGNS * self.accepted)[1 - side]
             gap = abs(third - other)
-            if not shrinking and self.times_seen[side] <= 1 and self.length > EARLY_REACH * gap:
-                shrinking = other, gap / self.length
+            if not shrinking and self.times_seen[side] == 1 and self.length > EARLY_REACH * gap:
+                excess[side], shrinking = self.length - gap, (other, gap / self.length)
                 self.accepted[side] = gap - self.accepted[1 - side]
-        self.times_seen, self.varied = 1.0 * (self.extreme > self.accepted), True
-        return shrinking
+        self.times_seen, self.varied = np.sign(excess), True
+        return excess, shrinking
 
     def confirm(self, sides=(LOW, HIGH)):
         """Accepts the extremes that have come within reach, and returns their sides."""
@@ -115,15 +115,15 @@ class Order:
     """Tells a sorted log from the passing of time, row by row."""
 
     def __init__(self, first=0.0):
-        self.last, self.runs = first, np.zeros(2)
+        self.last, (self.runs, self.steps) = first, np.zeros((2, 2))
 
     def is_time(self, reward, n_earlier):
-        self.runs = (self.runs + 1) * (SIGNS * reward >= SIGNS * self.last)
-        self.last = reward
-        return self.runs.max() <= n_earlier / 2
+        step, self.last = SIGNS * (reward - self.last), reward
+        self.runs, self.steps = (step >= 0) * [self.runs + 1, self.steps + (step > 0)]
+        return self.runs.max() <= n_earlier / 2 and self.steps.max() < SORTED_STEPS
 
 
-def order_of_batch(rewards):
+def order_of_batch(rewards, seed):
     """The order in which `update_many` takes the rows."""
     timed, rest = np.asarray(rewards[:TIMED_ROWS], float), range(TIMED_ROWS, len(rewards))
     if len(timed) < SHORTEST_SORTED:
@@ -133,10 +133,12 @@ def order_of_batch(rewards):
     correlated = len(steps) == 2 and products * math.sqrt(len(timed)) > SORTED_ERRORS * squares
     if len(steps) != 1 and not correlated:
         return range(len(rewards))
-    cycle = [471]
-    while len(cycle) < TIMED_ROWS:
-        cycle.append((37 * cycle[-1] + 471) % TIMED_ROWS)
-    return [*(row for row in cycle if row < len(timed)), *rest]
+    order = list(range(len(timed)))
+    for i in range(len(timed)):
+        seed = (seed * 6364136223846793005 + 1442695040888963407) % 2**64
+        place = (seed >> 32) * (i + 1) >> 32
+        order[i], order[place] = order[place], order[i]
+    return [*order, *rest]
 
 
 class Drift:

@@ -96,6 +96,17 @@ def test_a_freak_reward(when, freak, arms, rng):
     assert abs(policy.coef).max() < 3
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("third", [0.25, 0.75])
+def test_only_one_of_the_first_two_rewards_is_a_freak_until_it_recurs(third, sign, arms, rng):
+    policy, plain = build_pair("GuardedLinUCB", 2, arms=arms)
+    X, rewards, played = log(policy, rng, 30)
+    rewards[[0, 1, 2, 20]] = sign * np.array([100, 0.5, third, 90])
+    follow(policy, plain, X, rewards, played)
+    assert plain.events["shrink"] == 1
+    assert plain.events["release"] > 0
+
+
 @pytest.mark.parametrize("large", [(50, 45), (50, 5000, 5100), (-50, 60, -40, 70)])
 def test_large_rewards_that_recur(large, arms, rng):
     policy, plain = build_pair("GuardedLinUCB", 2, arms=arms, half_life=100)

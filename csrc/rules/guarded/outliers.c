@@ -100,10 +100,11 @@ static bc_status rescale_rewards(bc_policy *policy, double origin, double ratio)
  * one was a freak, all that has been learnt is in proportion to it, and can be shrunk with it. */
 static bc_status judge_first_values(bc_policy *policy, double third) {
     bc_guarded_state *state = policy->state;
+    bool freak = false;
     for (size_t side = BC_LOW; side <= BC_HIGH; side++) {
         double other = sign_of(!side) * state->accepted[!side], gap = fabs(third - other);
         double range = bc_reward_range(state);
-        bool freak = state->times_seen[side] == 1 && range > EARLY_REACH * gap;
+        freak = !freak && state->times_seen[side] == 1 && range > EARLY_REACH * gap;
         if (scale_withheld(policy, side, freak ? range - gap : 0) != BC_OK) return BC_NO_MEMORY;
         state->times_seen[side] = freak;
         if (!freak) continue;
