@@ -20,12 +20,16 @@ static bc_status learn_plainly(bc_ridge *model, bc_work *work, size_t block, dou
 
 /* In a block that is open, unless it is untrained: a rule with only stages may have put the row in
  * another, and the arm's sums then start with a later row. */
-static void add_to_arm(bc_policy *policy, size_t block, double reward, double weight) {
+static void add_sums(bc_policy *policy, size_t block, double weight, double sum, double squares) {
     if (!bc_ridge_is_trained(policy->models, block)) return;
     double *sums = bc_arm_sums(policy->stats, policy->models, block);
     sums[0] += weight;
-    sums[1] += weight * reward;
-    sums[2] += weight * reward * reward;
+    sums[1] += sum;
+    sums[2] += squares;
+}
+
+static void add_to_arm(bc_policy *policy, size_t block, double reward, double weight) {
+    add_sums(policy, block, weight, weight * reward, weight * reward * reward);
 }
 
 bc_status bc_engine_update(bc_engine *engine, const double *x, bc_index block, double reward,
@@ -116,18 +120,30 @@ static bc_status update_in_time(bc_engine *engine, const bc_table *table, size_t
 }
 
 /* Counts the rows, and checks all that the bulk update will not read. */
-static bool count_table(bc_policy *policy, const bc_table *table, bc_work *work) {
+static bool count_table(const bc_table *table, bc_work *work, bc_stats *counted) {
     bc_stats stats = {0};
     for (size_t row = 0; row < table->count; row++) {
         double weight = bc_table_weight(table, row);
         if (check_outcome(table->rewards[row], weight) != BC_OK) return false;
         if (bc_table_block(table, row) != BC_SKIP)
             bc_stats_add_row(&stats, table->rewards[row], weight);
-        else if (!bc_work_load(work, table->x + row * policy->shape.n_features))
+        else if (!bc_work_load(work, table->x + row * work->shape->n_features))
             return false;
     }
-    bc_stats_add(policy->stats, &stats, 1);
+    *counted = stats;
     return true;
+}
+
+static void add_to_arms(bc_policy *policy, bc_table table, const bc_stats *counted) {
+    if (!table.blocks) {
+        add_sums(policy, 0, counted->reward_weight, counted->reward_sum, counted->reward_squares);
+        return;
+    }
+    for (size_t row = 0; row < table.count; row++) {
+        bc_index block = bc_table_block(&table, row);
+        if (block != BC_SKIP)
+            add_to_arm(policy, (size_t)block, table.rewards[row], bc_table_weight(&table, row));
+    }
 }
 
 bc_status bc_engine_update_many(bc_engine *engine, const bc_table *table, size_t first,
@@ -139,13 +155,13 @@ bc_status bc_engine_update_many(bc_engine *engine, const bc_table *table, size_t
         return update_each(engine, table, 0, false, bad_row);
     bc_work *work = bc_engine_work(engine);
     if (!work) return BC_NO_MEMORY;
-    bc_status status = count_table(policy, table, work)
+    bc_stats counted;
+    bc_status status = count_table(table, work, &counted)
                            ? bc_ridge_learn_table(policy->models, table)
                            : BC_BAD_FEATURES;
-    for (size_t row = 0; status == BC_OK && row < table->count; row++) {
-        bc_index block = bc_table_block(table, row);
-        if (block != BC_SKIP)
-            add_to_arm(policy, (size_t)block, table->rewards[row], bc_table_weight(table, row));
+    if (status == BC_OK) {
+        bc_stats_add(policy->stats, &counted, 1);
+        add_to_arms(policy, *table, &counted);
     }
     /* The bulk update goes by arm, so it does not know which bad row came first. */
     return status == BC_BAD_FEATURES ? update_each(engine, table, 0, true, bad_row) : status;

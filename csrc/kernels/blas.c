@@ -12,15 +12,18 @@ static double load(const double *x, size_t length, size_t dim, const bc_context 
     return bc_dot(length, x, x);
 }
 
-static double standardise(const double *x, size_t length, const bc_scaling *scaling, double *z) {
-    double square = bc_dot(length, x, x);
-    for (size_t j = 0; j < length; j++) {
-        double step = x[j] - scaling->centre[j], value = step * scaling->scale[j];
-        if (scaling->scale[j] == 0 && fabs(step) > BC_LEAST_CHANGE)
-            value = copysign(scaling->unseen, step);
-        z[j] = fabs(value) > BC_MAX_STANDARD ? copysign(BC_MAX_STANDARD, value) : value;
+static void standardise(const double *x, size_t count, size_t length, const bc_scaling *scaling,
+                        double *z) {
+    for (size_t i = 0; i < count; i++, x += length, z += length) {
+        bool valid = bc_valid_square(bc_dot(length, x, x));
+        for (size_t j = 0; j < length; j++) {
+            double step = x[j] - scaling->centre[j], value = step * scaling->scale[j];
+            if (scaling->scale[j] == 0 && fabs(step) > BC_LEAST_CHANGE)
+                value = copysign(scaling->unseen, step);
+            z[j] = fabs(value) > BC_MAX_STANDARD ? copysign(BC_MAX_STANDARD, value) : value;
+        }
+        if (!valid) *z = NAN;
     }
-    return square;
 }
 
 static double row_dots(const bc_rows *rows, const double *vector, double *dots, double *squares) {

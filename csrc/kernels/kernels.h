@@ -69,8 +69,10 @@ typedef struct {
     double (*load)(const double *x, size_t length, size_t dim, const bc_context *context);
 
     /* z = (x - centre) * scale, kept within BC_MAX_STANDARD. Where the scale is 0, a step from the
-     * centre becomes one of length `unseen`. Returns x @ x. x and z are not padded. */
-    double (*standardise)(const double *x, size_t length, const bc_scaling *scaling, double *z);
+     * centre becomes one of length `unseen`. x has `count` rows, not padded, and z may be x. A row
+     * that is not valid stays so. */
+    void (*standardise)(const double *x, size_t count, size_t length, const bc_scaling *scaling,
+                        double *z);
 
     /* a @ b, both padded */
     double (*dot)(size_t dim, const double *a, const double *b);

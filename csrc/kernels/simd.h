@@ -96,6 +96,15 @@ INLINE vec load_part(const double *values, size_t k, size_t length) {
     return k + LANES <= length ? load_all(values + k) : load_some(values + k, length - k);
 }
 
+INLINE void store_some(double *values, size_t count, vec v) {
+#if defined(USE_AVX512)
+    _mm512_mask_storeu_pd(values, (__mmask8)((1u << count) - 1), v);
+#else
+    UNROLLED(i, LANES)
+        if (i < count) values[i] = v[i];
+#endif
+}
+
 INLINE vec square_root(vec v) {
 #if defined(USE_AVX512)
     return _mm512_sqrt_pd(v);

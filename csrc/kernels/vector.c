@@ -13,22 +13,44 @@ static double dot(size_t dim, const double *a, const double *b) {
     return sum_of(sum);
 }
 
-static double standardise(const double *x, size_t length, const bc_scaling *scaling, double *z) {
-    vec squares = {0}, limit = splat(-BC_MAX_STANDARD), unseen = splat(scaling->unseen);
-    for (size_t k = 0; k < length; k += LANES) {
-        vec part = load_part(x, k, length), scale = *(const vec *)(scaling->scale + k);
-        vec step = part - *(const vec *)(scaling->centre + k);
-        vec value = larger(-larger(-step * scale, limit), limit);
-        vec_mask unknown = (vec_mask)(scale == 0);
-        value = choose(unknown & (vec_mask)(step > BC_LEAST_CHANGE), unseen, value);
-        value = choose(unknown & (vec_mask)(step < -BC_LEAST_CHANGE), -unseen, value);
-        squares += part * part;
-        if (k + LANES <= length)
-            *(unaligned_vec *)(z + k) = value;
-        else
-            for (size_t i = 0; k + i < length; i++) z[k + i] = value[i];
+INLINE vec standard_part(vec part, bc_scaling scaling, size_t k, bool all_scaled) {
+    vec scale = *(const vec *)(scaling.scale + k), step = part - *(const vec *)(scaling.centre + k);
+    vec limit = splat(-BC_MAX_STANDARD), unseen = splat(scaling.unseen);
+    vec value = larger(-larger(step * -scale, limit), limit);
+    if (all_scaled) return value;
+    vec_mask unknown = (vec_mask)(scale == 0);
+    value = choose(unknown & (vec_mask)(step > BC_LEAST_CHANGE), unseen, value);
+    return choose(unknown & (vec_mask)(step < -BC_LEAST_CHANGE), -unseen, value);
+}
+
+INLINE void standardise_rows(const double *x, size_t count, size_t length, bc_scaling scaling,
+                             bool all_scaled, double *z) {
+    for (size_t i = 0; i < count; i++, x += length, z += length) {
+        vec squares = {0};
+        size_t k = 0;
+        for (; k + LANES <= length; k += LANES) {
+            bc_prefetch(x + k, PREFETCH_AHEAD);
+            vec part = load_all(x + k);
+            squares += part * part;
+            *(unaligned_vec *)(z + k) = standard_part(part, scaling, k, all_scaled);
+        }
+        if (k < length) {
+            vec part = load_some(x + k, length - k);
+            squares += part * part;
+            store_some(z + k, length - k, standard_part(part, scaling, k, all_scaled));
+        }
+        if (!bc_valid_square(sum_of(squares))) *z = NAN;
     }
-    return sum_of(squares);
+}
+
+static void standardise(const double *x, size_t count, size_t length, const bc_scaling *scaling,
+                        double *z) {
+    bool all_scaled = count > LANES; /* fewer rows would not repay the check */
+    for (size_t j = 0; j < length && all_scaled; j++) all_scaled = scaling->scale[j] != 0;
+    if (all_scaled)
+        standardise_rows(x, count, length, *scaling, true, z);
+    else
+        standardise_rows(x, count, length, *scaling, false, z);
 }
 
 static void add_scaled(size_t dim, double scale, const double *x, double *y) {

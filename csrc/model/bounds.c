@@ -117,23 +117,26 @@ static bool sketch_is_due(bool has_one, const bc_bound_age *age, int64_t rows) {
            rows > age->rows_at_sketch + age->rows_at_sketch / 64;
 }
 
-void bc_bounds_renew(bc_bounds *bounds, const bc_shape *shape, bc_widths_taken taken,
+bool bc_bounds_renew(bc_bounds *bounds, const bc_shape *shape, bc_widths_taken taken,
                      bc_work *work) {
     bc_bound_age *age = &bounds->age[taken.block];
     double *norm = &bounds->norm[taken.block];
     void **sketch = &bounds->sketch[taken.block];
     age->widths_since_norm += taken.count;
     age->widths_since_sketch += taken.count;
-    if (norm_is_due(shape, age, taken)) {
+    bool slow = norm_is_due(shape, age, taken);
+    if (slow) {
         tighten(shape, taken.factor, norm, work);
         age->rows_at_norm = taken.rows;
         age->widths_since_norm = 0;
     }
-    if (!bc_can_sketch(shape) || !sketch_is_due(*sketch, age, taken.rows)) return;
+    if (!bc_can_sketch(shape) || !sketch_is_due(*sketch, age, taken.rows)) return slow;
+    slow |= !*sketch;
     if (!*sketch) *sketch = bc_allocate(shape->kernels->sketch_bytes(shape->n_features));
-    if (!*sketch) return; /* it only saves time */
+    if (!*sketch) return slow; /* it only saves time */
     shape->kernels->make_sketch(taken.factor, shape->n_features, *norm, *sketch);
     age->rows_at_sketch = taken.rows;
     age->widths_since_sketch = 0;
     bc_count(&bc_counts.sketches, 1);
+    return slow;
 }

@@ -40,8 +40,8 @@ typedef struct {
 } bc_widths_taken;
 
 /* Renews the block's bounds once such widths would have paid for it. Leaves only the current row of
- * `work` as it was. */
-void bc_bounds_renew(bc_bounds *bounds, const bc_shape *shape, bc_widths_taken taken,
+ * `work` as it was. Returns whether it renewed the norm bound or took memory, which are slow. */
+bool bc_bounds_renew(bc_bounds *bounds, const bc_shape *shape, bc_widths_taken taken,
                      bc_work *work);
 
 static inline double bc_norm_bound(const bc_bounds *bounds, size_t block) {

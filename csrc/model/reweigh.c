@@ -41,6 +41,16 @@ static void check_block(bc_ridge *model, size_t block, bc_worker *worker) {
         worker->status = BC_LOST_PRECISION;
 }
 
+/* A prior that is weaker by at most `loss` on any axis lowers no eigenvalue of V by more. */
+static void loosen_bounds(bc_ridge *model, size_t block, const bc_shape *old, double factor) {
+    double loss = 0, norm = bc_norm_bound(&model->bounds, block);
+    for (size_t j = 0; j < model->shape.n_features; j++)
+        loss =
+            fmax(loss, factor * bc_prior_precision(old, j) - bc_prior_precision(&model->shape, j));
+    double left = 1 - loss * norm * norm;
+    bc_bounds_widen(&model->bounds, &model->shape, block, left > 0.5 ? 1 / sqrt(left) : INFINITY);
+}
+
 /* V becomes factor * (V - the old prior) + the prior. */
 void bc_ridge_refit(bc_ridge *model, size_t block, const bc_shape *old, double factor,
                     bc_worker *worker) {
@@ -55,7 +65,7 @@ void bc_ridge_refit(bc_ridge *model, size_t block, const bc_shape *old, double f
         learn_prior(model, block, &model->shape, share, worker);
         if (!same) learn_prior(model, block, old, -factor, worker);
     }
-    if (!same) bc_bounds_widen(&model->bounds, &model->shape, block, INFINITY);
+    if (!same) loosen_bounds(model, block, old, factor);
     check_block(model, block, worker);
 }
 

@@ -85,7 +85,7 @@ static inline double *bc_ridge_intercept_column(const bc_ridge *model, size_t bl
 }
 
 static inline size_t bc_ridge_factor_size(const bc_ridge *model) {
-    return bc_factor_size(model->shape.kernels->lanes, model->shape.n_features);
+    return model->shape.factor_size;
 }
 
 /* The doubles that a block takes once it is trained. */
@@ -151,8 +151,9 @@ void bc_ridge_swap_journal(bc_ridge *model);
 /* The row's squared width. For a trained block, prepares bc_ridge_absorb. */
 double bc_ridge_project(const bc_ridge *model, size_t block, bc_work *work);
 
-/* Whether the row's width exceeds the threshold. */
-bool bc_ridge_is_wide(const bc_ridge *model, size_t block, bc_work *work, double threshold);
+/* As bc_ridge_project if the row's width exceeds the threshold. If not it is 0, which the block's
+ * bounds may show sooner, and it may renew those. */
+double bc_ridge_project_if_wide(bc_ridge *model, size_t block, bc_work *work, double threshold);
 
 /* The row's fitted value, in a trained block. */
 double bc_ridge_predict(const bc_ridge *model, size_t block, const bc_work *work);

@@ -13,8 +13,9 @@ typedef struct {
 typedef struct {
     const bc_kernels *kernels;
     size_t n_features;
-    size_t dim;    /* n_features, and one more for an intercept */
-    size_t stride; /* dim, padded */
+    size_t dim;         /* n_features, and one more for an intercept */
+    size_t stride;      /* dim, padded */
+    size_t factor_size; /* in doubles. It takes divisions, and every update needs it */
     double ridge, intercept_ridge;
 
     /* If it has arrays, it stands in for the ridge, and may move. Its owner then brings each
@@ -30,6 +31,7 @@ static inline bc_shape bc_make_shape(const bc_kernels *kernels, size_t n_feature
         .n_features = n_features,
         .dim = dim,
         .stride = bc_round_up(dim, kernels->lanes),
+        .factor_size = bc_factor_size(kernels->lanes, n_features),
         .ridge = ridge,
         .intercept_ridge = intercept ? intercept_ridge : ridge,
     };

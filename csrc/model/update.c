@@ -1,5 +1,5 @@
 /* One row against one block. */
-#include "model/ridge.h"
+#include "model/widths.h"
 
 static double intercept_square(const bc_ridge *model, size_t block, bc_work *work) {
     if (!bc_has_intercept(&model->shape)) return 0;
@@ -19,12 +19,27 @@ double bc_ridge_project(const bc_ridge *model, size_t block, bc_work *work) {
     return factor_square(model, block, work) + intercept_square(model, block, work);
 }
 
-bool bc_ridge_is_wide(const bc_ridge *model, size_t block, bc_work *work, double threshold) {
-    double limit = threshold * threshold;
-    if (!bc_ridge_is_trained(model, block)) return bc_ridge_project(model, block, work) > limit;
-    limit -= intercept_square(model, block, work);
-    double norm = bc_norm_bound(&model->bounds, block);
-    return norm * norm * work->square > limit && factor_square(model, block, work) > limit;
+static double sketched_square(const bc_ridge *model, size_t block, bc_work *work) {
+    if (!bc_ridge_has_sketch(model, block)) return INFINITY;
+    double *width = work->projection;
+    bc_ridge_block_widths(model, &(bc_index){(bc_index)block}, 1, work, 0, BC_BY_SKETCH, width,
+                          work->scratch);
+    return *width * *width;
+}
+
+double bc_ridge_project_if_wide(bc_ridge *model, size_t block, bc_work *work, double threshold) {
+    if (!bc_ridge_is_trained(model, block)) {
+        double square = bc_ridge_project(model, block, work);
+        return square > threshold * threshold ? square : 0;
+    }
+    double intercept = intercept_square(model, block, work);
+    double limit = threshold * threshold - intercept, norm = bc_ridge_norm_bound(model, block);
+    if (norm * norm * work->square <= limit) return 0;
+    double square = sketched_square(model, block, work);
+    if (square > limit) square = factor_square(model, block, work);
+    if (square > limit) return square + intercept;
+    bc_ridge_note_widths(model, block, 1, false, work);
+    return 0;
 }
 
 double bc_ridge_predict(const bc_ridge *model, size_t block, const bc_work *work) {

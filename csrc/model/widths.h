@@ -44,12 +44,12 @@ static inline bool bc_ridge_has_sketch(const bc_ridge *model, size_t block) {
 }
 
 /* As bc_bounds_renew. No other thread may be using the model. */
-static inline void bc_ridge_note_widths(bc_ridge *model, size_t block, size_t count, bool together,
+static inline bool bc_ridge_note_widths(bc_ridge *model, size_t block, size_t count, bool together,
                                         bc_work *work) {
-    if (!model->factor[block]) return;
+    if (!model->factor[block]) return false;
     bc_widths_taken taken = {block, model->factor[block], model->block[block].rows, count,
                              together};
-    bc_bounds_renew(&model->bounds, &model->shape, taken, work);
+    return bc_bounds_renew(&model->bounds, &model->shape, taken, work);
 }
 
 #endif

@@ -1,7 +1,7 @@
 #include "model/work.h"
 
 bc_status bc_work_init(bc_work *work, const bc_shape *shape) {
-    size_t stride = bc_scratch_stride(shape), n_rows = 5;
+    size_t stride = bc_scratch_stride(shape), n_rows = 6;
     size_t n_scratch = bc_max(2 * stride, shape->kernels->scratch_rows(shape->n_features));
     double *memory = bc_allocate((n_rows + n_scratch) * stride * sizeof *memory);
     if (!memory) return BC_NO_MEMORY;
@@ -12,6 +12,7 @@ bc_status bc_work_init(bc_work *work, const bc_shape *shape) {
         .projection = memory + 2 * stride,
         .gain = memory + 3 * stride,
         .coef = memory + 4 * stride,
+        .kept = memory + 5 * stride,
         .scratch = memory + n_rows * stride,
     };
     return BC_OK;

@@ -11,8 +11,8 @@ typedef struct {
     bc_context row;
     double square;         /* of the row's features */
     double intercept_part; /* the row times the intercept column that it was last projected on */
-    double *projection, *gain, *coef; /* one padded row each */
-    double *scratch;                  /* for the kernels, or for two matrices */
+    double *projection, *gain, *coef, *kept; /* one padded row each */
+    double *scratch;                         /* for the kernels, or for two matrices */
 } bc_work;
 
 bc_status bc_work_init(bc_work *work, const bc_shape *shape);

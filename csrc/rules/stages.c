@@ -1,11 +1,26 @@
 #include "rules/stages.h"
 
-size_t bc_first_wide_stage(const bc_stages *stages, size_t block, bc_work *work) {
-    size_t stage = 0;
-    while (stage < stages->count && !bc_ridge_is_wide(&stages->models[stage], block, work,
-                                                      bc_wide_to_learn(stages->thresholds[stage])))
-        stage++;
-    return stage;
+bc_place bc_find_place(const bc_stages *stages, size_t block, bc_work *work) {
+    for (size_t stage = 0; stage < stages->count; stage++) {
+        double square = bc_ridge_project_if_wide(&stages->models[stage], block, work,
+                                                 bc_wide_to_learn(stages->thresholds[stage]));
+        if (square == 0) continue;
+        BC_SWAP(double *, work->projection, work->kept);
+        return (bc_place){stage, square, work->intercept_part};
+    }
+    return (bc_place){.stage = stages->count};
+}
+
+double bc_store_in_place(const bc_stages *stages, bc_place place, size_t block, bc_work *work,
+                         double target, double weight) {
+    bc_ridge *model = &stages->models[place.stage];
+    bool had_no_factor = bc_ridge_rows(model, block) == 0;
+    bc_ridge_count_rows(model, block, 1);
+    if (had_no_factor) return bc_ridge_learn(model, block, work, target, weight);
+    BC_SWAP(double *, work->projection, work->kept);
+    work->intercept_part = place.intercept_part;
+    bc_ridge_absorb(model, block, work, target - bc_ridge_predict(model, block, work), weight);
+    return place.square;
 }
 
 bc_descent bc_descent_start(const bc_stages *stages, bc_view *views, bc_view *follower,

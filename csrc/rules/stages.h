@@ -17,8 +17,18 @@ typedef struct {
 static inline double bc_wide_to_learn(double threshold) { return threshold * (1 + 0.5e-9); }
 static inline double bc_wide_to_choose(double threshold) { return threshold * (1 + 1e-9); }
 
-/* The first stage at which the current row of `work` is wide, or stages->count if there is none. */
-size_t bc_first_wide_stage(const bc_stages *stages, size_t block, bc_work *work);
+/* Where a row belongs: the first stage at which it is wide, or stages->count if there is none. */
+typedef struct {
+    size_t stage;
+    double square, intercept_part; /* of its projection there, which waits in work->kept */
+} bc_place;
+
+/* For the current row of `work`. */
+bc_place bc_find_place(const bc_stages *stages, size_t block, bc_work *work);
+
+/* Learns and counts that row, in a block that is now open. Returns its squared width before. */
+double bc_store_in_place(const bc_stages *stages, bc_place place, size_t block, bc_work *work,
+                         double target, double weight);
 
 /* One decision's way down the stages. Its views list the same survivors. */
 typedef struct {

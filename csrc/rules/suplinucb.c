@@ -70,10 +70,10 @@ static void choose(const bc_policy *policy, bc_round *round, bc_choice choice) {
 static bc_status learn(bc_policy *policy, bc_work *work, size_t block, double reward,
                        double weight) {
     const bc_stages *stages = &policy->stages;
-    size_t stage = bc_first_wide_stage(stages, block, work);
-    if (stage == stages->count) return BC_OK;
-    if (bc_ridge_open(&stages->models[stage], block) != BC_OK) return BC_NO_MEMORY;
-    bc_store_row(&stages->models[stage], block, work, reward, weight);
+    bc_place place = bc_find_place(stages, block, work);
+    if (place.stage == stages->count) return BC_OK;
+    if (bc_ridge_open(&stages->models[place.stage], block) != BC_OK) return BC_NO_MEMORY;
+    bc_store_in_place(stages, place, block, work, reward, weight);
     return BC_OK;
 }
 

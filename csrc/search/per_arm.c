@@ -102,9 +102,11 @@ static void take_widths(const bc_view *view, const bc_index *arms, size_t count,
     bc_take_widths(view, method, arms, count, accuracy, widths);
 }
 
+/* Arms fall due together. All but one can wait, or a decision would take O(dim**3) for each. */
 static void note_widths(const bc_view *view, const bc_index *arms, size_t count) {
     for (size_t i = 0; i < count; i++)
-        bc_ridge_note_widths(view->model, (size_t)arms[i], 1, false, &view->round->work);
+        if (bc_ridge_note_widths(view->model, (size_t)arms[i], 1, false, &view->round->work))
+            return;
 }
 
 static bool worth_bounding(const bc_view *view) {

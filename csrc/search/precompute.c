@@ -2,7 +2,6 @@
 
 #include "base/parallel.h"
 #include "model/widths.h"
-#include "search/scaling.h"
 
 static size_t results_size(const bc_precomputer *precomputer) {
     size_t row = precomputer->scaling ? precomputer->model->shape.n_features : 0;
@@ -86,7 +85,7 @@ void bc_precompute(const bc_precomputer *precomputer, size_t thread, bc_round *r
         x += index * shape->n_features;
         if (precomputer->scaling) {
             double *z = fits + BC_ROW_BLOCK * precomputer->n_fits;
-            bc_standardise(shape->kernels, precomputer->scaling, x, size, shape->n_features, z);
+            shape->kernels->standardise(x, size, shape->n_features, precomputer->scaling, z);
             x = z;
         }
         if (precomputer->n_widths) fill_widths(precomputer->model, round, x, size, widths);

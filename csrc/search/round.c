@@ -1,5 +1,4 @@
 #include "search/layout.h"
-#include "search/scaling.h"
 
 bc_status bc_round_reserve(bc_round *round, size_t n_arms, const bc_layout *layout,
                            const bc_shape *shape, size_t n_views) {
@@ -43,8 +42,8 @@ static bc_status standardise(bc_round *round) {
         round->standard_capacity = round->standard ? size : 0;
         if (!round->standard) return BC_NO_MEMORY;
     }
-    bc_standardise(shape->kernels, &round->scaling, round->x, count, shape->n_features,
-                   round->standard);
+    shape->kernels->standardise(round->x, count, shape->n_features, &round->scaling,
+                                round->standard);
     round->x = round->standard;
     return BC_OK;
 }

@@ -2,7 +2,6 @@
 #include "search/coefs.h"
 #include "search/layout.h"
 #include "search/passes.h"
-#include "search/scaling.h"
 
 static size_t rows_in_round(size_t n_arms) { return n_arms; }
 
@@ -28,7 +27,7 @@ static void expand(const bc_round *round, const bc_index *arms, size_t count) {
     double *dense = round->sparse->dense;
     bc_sparse_expand(round->sparse, arms, count, shape->n_features);
     if (round->standardises)
-        bc_standardise(shape->kernels, &round->scaling, dense, count, shape->n_features, dense);
+        shape->kernels->standardise(dense, count, shape->n_features, &round->scaling, dense);
 }
 
 /* In standard units a row is no longer sparse. */

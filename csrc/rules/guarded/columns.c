@@ -57,7 +57,7 @@ const double *bc_columns_standardise(const bc_policy *policy, bc_work *work) {
     if (!bc_columns_scaling(policy, &scaling)) return NULL;
     size_t n = policy->shape.n_features;
     double *raw = memcpy(work->coef, work->row.values, n * sizeof *raw);
-    policy->shape.kernels->standardise(raw, n, &scaling, work->projection);
+    policy->shape.kernels->standardise(raw, 1, n, &scaling, work->projection);
     bc_work_load(work, work->projection);
     return raw;
 }

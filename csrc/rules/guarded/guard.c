@@ -8,6 +8,9 @@
 /* A challenger must lead by this many standard errors of each arm. */
 #define CHALLENGE_MARGIN 2
 
+/* Keeps a shortcut clear of any case that rounding could decide. */
+#define ROOM 0.999
+
 /* Where the guide puts an average arm, which the stages' ridge puts at 0. */
 static double offset(const bc_policy *policy) {
     const bc_guarded_state *state = policy->state;
@@ -38,15 +41,19 @@ static bool descend(const bc_policy *policy, bc_descent *descent) {
     }
 }
 
+/* Times a width, how far a challenge takes a mean to be in doubt. */
+static double challenge_margin(const bc_policy *policy) {
+    const bc_guarded_state *state = policy->state;
+    return CHALLENGE_MARGIN * fmax(fmax(sqrt(state->variance / state->row_weight), state->spread),
+                                   fabs(offset(policy)) / 2);
+}
+
 /* Lists the wide arms that the stage before, or the first itself, puts clearly above the guide's.
  * Returns how many. */
 static size_t find_challengers(const bc_policy *policy, const bc_descent *descent, bc_index guided,
                                bc_index *rivals) {
-    const bc_guarded_state *state = policy->state;
     bc_view *before = descent->previous ? descent->previous : descent->current;
-    double margin =
-        CHALLENGE_MARGIN * fmax(fmax(sqrt(state->variance / state->row_weight), state->spread),
-                                fabs(offset(policy)) / 2);
+    double margin = challenge_margin(policy);
     double to_beat = before->mean[guided] + margin * bc_view_width(before, guided);
 
     size_t n_rivals = policy->shape.kernels->at_least(before->mean, before->count, to_beat, rivals);
@@ -70,9 +77,61 @@ static bool has_credit(const bc_policy *policy, size_t stage) {
                                       (threshold * threshold) * (1 + state->log_det[0]);
 }
 
+/* No stage has spent more than the one before it. */
+static bool may_force(const bc_policy *policy) {
+    const bc_guarded_state *state = policy->state;
+    for (size_t stage = 0; stage < policy->stages.count && state->spent[stage] > 0; stage++)
+        if (!has_credit(policy, stage)) return true;
+    return false;
+}
+
+/* Whether some arm's mean, less the margin times its width, exceeds `to_beat`. */
+static bool any_clearly_above(const bc_view *view, double to_beat, double margin) {
+    bc_index *rivals = view->round->buffers.candidates;
+    size_t count = bc_view_kernels(view)->at_least(view->mean, view->count, to_beat, rivals);
+    for (size_t i = 0; i < count; i++)
+        if (view->mean[rivals[i]] - margin * sqrt(bc_view_square_alone(view, rivals[i])) > to_beat)
+            return true;
+    return false;
+}
+
+/* Whether the arm that the guide is least sure of is wide, where that is cheap beside the means. */
+static bool likeliest_is_wide(const bc_view *guide, const bc_view *view, double threshold) {
+    if (view->count <= view->model->shape.dim) return false;
+    const bc_kernels *kernels = bc_view_kernels(view);
+    const bc_buffers *buffers = &view->round->buffers;
+    double widest = kernels->scores(guide->width, guide->width, guide->count, 0, 0, buffers->spare);
+    return kernels->at_least(guide->width, guide->count, widest, buffers->candidates) &&
+           ROOM * sqrt(bc_view_square_alone(view, *buffers->candidates)) > threshold;
+}
+
+/* Whether means and a few widths show that no stage eliminates or challenges the arm at `guided`.
+ * Only narrow arms are eliminated, so it would have to trail by beta times the threshold. The
+ * descent ends, at the latest, where some survivor is wide. */
+static bool plainly_stands(const bc_policy *policy, const bc_view *guide, bc_view *view,
+                           bc_index guided) {
+    for (size_t stage = 0; stage < policy->stages.count; stage++) {
+        bc_ridge *model = &policy->stages.models[stage];
+        if (bc_ridge_is_blank(model)) continue;
+        bc_view_open(view, model, guide->arms, guide->count);
+        double threshold = policy->stages.thresholds[stage];
+        double mean = view->mean[guided], gap = bc_view_score_means(view) - mean;
+        if (gap != 0) {
+            double width = sqrt(bc_view_square_alone(view, guided));
+            if (ROOM * width > threshold) return true;
+            double margin = ROOM * challenge_margin(policy);
+            if (gap > ROOM * beta(policy, stage) * threshold ||
+                any_clearly_above(view, mean + margin * width, margin))
+                return false;
+        }
+        if (stage == 0 && likeliest_is_wide(guide, view, threshold)) return true;
+    }
+    return true;
+}
+
 /* Some survivors are wide, but not the guide's, which is at `guided`. Returns the step's name. */
 static const char *guard(const bc_policy *policy, const bc_descent *descent, bc_bonus bonus,
-                         bc_index guided, bc_choice choice) {
+                         bc_index guided, bc_choice choice, bc_coin force) {
     bc_view *guide = descent->follower;
     bc_index *rivals = guide->round->buffers.candidates;
     size_t count = find_challengers(policy, descent, guided, rivals);
@@ -84,7 +143,8 @@ static const char *guard(const bc_policy *policy, const bc_descent *descent, bc_
         bc_play(choice, guide->arms[guided]);
         return "spend";
     }
-    bc_coin force = bc_toss(choice, FORCE_CHANCE);
+    force.heads.mass *= choice.mass;
+    force.tails.mass *= choice.mass;
     bc_play(force.tails, guide->arms[guided]);
     if (bc_is_live(force.heads)) {
         count = bc_view_wider(descent->current, bc_descent_threshold(descent), rivals);
@@ -93,10 +153,21 @@ static const char *guard(const bc_policy *policy, const bc_descent *descent, bc_
     return "force";
 }
 
-/* Elimination does not depend on the guide, so the guide need only score the last survivors. */
+/* The coin comes first, because on tails the stages seldom need their widths. */
 void bc_guard_choose(const bc_policy *policy, bc_round *round, bc_choice choice, bc_bonus bonus) {
     bc_view *guide = &round->views[0], *first = &round->views[1];
+    bc_choice always = {choice.outcome, 1}, never = {choice.outcome, 0};
+    bc_coin force = may_force(policy) ? bc_toss(always, FORCE_CHANCE) : (bc_coin){never, always};
     bc_view_bound_widths(guide);
+    if (!bc_is_live(force.heads) && !choice.outcome->trace) {
+        bc_ties best = bc_view_ties(guide, bc_view_scores(guide, bonus, 1));
+        bc_index guided = *best.positions;
+        if (best.count == 1 && plainly_stands(policy, guide, first, guided)) {
+            bc_play(choice, guide->arms[guided]);
+            return;
+        }
+    }
+
     bc_view_open(first, policy->stages.models, round->offered, round->n_offered);
     bc_descent descent = bc_descent_start(&policy->stages, first, guide, choice.outcome->trace);
     bool found_wide = descend(policy, &descent);
@@ -109,19 +180,20 @@ void bc_guard_choose(const bc_policy *policy, bc_round *round, bc_choice choice,
         if (!found_wide || bc_view_width(descent.current, guided) > bc_descent_threshold(&descent))
             bc_play(ties.each, guide->arms[guided]);
         else
-            step = guard(policy, &descent, bonus, guided, ties.each);
+            step = guard(policy, &descent, bonus, guided, ties.each, force);
         bc_descent_note(&descent, step);
     }
 }
 
 /* A row counts once at the most, or a heavy one would make a stage sure of what one reward said. */
-void bc_guard_learn(bc_policy *policy, bc_work *work, size_t stage, size_t block, double target,
+void bc_guard_learn(bc_policy *policy, bc_work *work, bc_place place, size_t block, double target,
                     double weight) {
+    size_t stage = place.stage;
     bc_guarded_state *state = policy->state;
     weight = weight < 1 ? weight : 1;
     for (size_t passed = 0; passed < stage; passed++) state->spent[passed] += weight;
     if (stage == policy->stages.count) return;
-    double square = bc_store_row(&policy->stages.models[stage], block, work, target, weight);
+    double square = bc_store_in_place(&policy->stages, place, block, work, target, weight);
     state->log_det[stage] += log(1 + weight * square);
 }
 

@@ -88,8 +88,9 @@ bc_status bc_guide_learn(bc_policy *policy, bc_work *work, size_t block, double 
     bc_guarded_state *state = policy->state;
     if (weight < LEAST_WEIGHT) weight = LEAST_WEIGHT;
     const double *raw = bc_columns_standardise(policy, work);
-    size_t stage = bc_first_wide_stage(&policy->stages, block, work);
-    bc_ridge *store = stage < policy->stages.count ? &policy->stages.models[stage] : NULL;
+    bc_place place = bc_find_place(&policy->stages, block, work);
+    bc_ridge *store =
+        place.stage < policy->stages.count ? &policy->stages.models[place.stage] : NULL;
     bool is_new = !bc_ridge_is_trained(policy->models, block);
     if (bc_ridge_open(policy->models, block) != BC_OK) return BC_NO_MEMORY;
     if (store && bc_ridge_open(store, block) != BC_OK) {
@@ -105,6 +106,6 @@ bc_status bc_guide_learn(bc_policy *policy, bc_work *work, size_t block, double 
     if (raw) bc_columns_count(policy, raw);
     if (bc_outliers_admit(policy, block, &reward, weight) != BC_OK) return BC_NO_MEMORY;
     double target = learn_row(policy, work, block, reward, weight);
-    bc_guard_learn(policy, work, stage, block, target, weight);
+    bc_guard_learn(policy, work, place, block, target, weight);
     return bc_refit_step(policy);
 }

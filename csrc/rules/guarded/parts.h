@@ -86,8 +86,8 @@ void bc_guard_recount(bc_policy *policy);
 /* The part of that which changes with the guide's coefficients alone. */
 void bc_guard_count_coefs(bc_policy *policy, size_t block, double sign);
 
-/* Learns the current row, which is first wide at `stage`. Its block there, if any, is open. */
-void bc_guard_learn(bc_policy *policy, bc_work *work, size_t stage, size_t block, double target,
+/* Learns the current row in its place. Its block there, if any, is open. */
+void bc_guard_learn(bc_policy *policy, bc_work *work, bc_place place, size_t block, double target,
                     double weight);
 
 /* refit.c: passes over the blocks, which fit the prior and forget */
