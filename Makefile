@@ -45,9 +45,8 @@ docs: $(VENV)/.built
 	"$(BIN)/mkdocs" build --strict
 
 bench: install
-	"$(BIN)/pytest" bench $(TIMING) \
-		--benchmark-json=$(VENV)/bench.json
-	"$(BIN)/python" bench/report.py $(VENV)/bench*.json
+	"$(BIN)/python" bench/report.py $(TIMING) $(if $(PARTS),--parts $(PARTS)) \
+		--earlier $$(find "$(VENV)" -maxdepth 1 -name bench-obp.json)
 
 $(VENV)/.tools: pyproject.toml
 	test -d "$(VENV)" || $(PYTHON) -m venv "$(VENV)"

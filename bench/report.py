@@ -1,35 +1,51 @@
-"""Write the results of pytest-benchmark into docs/speed.md, and draw its chart."""
+"""Run the benchmarks, or some parts of them, and rewrite those parts of docs/speed.md."""
 
+import argparse
 import json
+import subprocess
 import sys
+import tempfile
 from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
 
 from matplotlib.figure import Figure
 
-DOCS = Path(__file__).parent.parent / "docs"
+BENCH = Path(__file__).parent
+DOCS = BENCH.parent / "docs"
 MARKER = "<!-- bench/report.py writes everything below. -->"
 OURS = "banditcore"
 STAGES = ("cold", "warm", "trained")
 
-SECTIONS = {
-    "A LinUCB round": ["test_linucb"],
-    "Other shapes and features": ["test_other_shapes"],
-    "Other policies": ["test_other_policies"],
-    "GuardedLinUCB beside LinUCB": ["test_guarded"],
-    "Beside the packaged libraries": ["test_native"],
-    "Through the drop-in modules": ["test_online_round", "test_bulk_fit", "test_batch_predict"],
-    "Memory through the drop-in modules": ["test_memory"],
-    "Records and dicts": ["test_record_round", "test_record_table", "test_named_numbers"],
-    "Calls on one round": ["test_one_round"],
-    "Calls on many rounds": ["test_many_rounds"],
-    "Learning in bulk": ["test_update_many", "test_reweighting"],
-    "Calls with no baseline": ["test_without_a_baseline", "test_staged", "test_catalogue"],
-    "Catalogues": ["test_candidates", "test_changing_arms"],
-    "The lab, for each round or row": ["test_simulate", "test_evaluate"],
-    "The hardware's limits": ["test_arithmetic", "test_bandwidth"],
-    "Two threads": ["test_two_threads"],
+# Each part's heading, then its tests.
+PARTS = {
+    "linucb": ["A LinUCB round", "test_linucb"],
+    "shapes": ["Other shapes and features", "test_other_shapes"],
+    "policies": ["Other policies", "test_other_policies"],
+    "guarded": ["GuardedLinUCB beside LinUCB", "test_guarded", "test_guarded_update_many"],
+    "slowest": ["The slowest calls", "test_slowest"],
+    "native": ["Beside the packaged libraries", "test_native"],
+    "drop-ins": [
+        "Through the drop-in modules",
+        "test_online_round",
+        "test_bulk_fit",
+        "test_batch_predict",
+    ],
+    "memory": ["Memory through the drop-in modules", "test_memory"],
+    "records": [
+        "Records and dicts",
+        "test_record_round",
+        "test_record_table",
+        "test_named_numbers",
+    ],
+    "one": ["Calls on one round", "test_one_round"],
+    "many": ["Calls on many rounds", "test_many_rounds"],
+    "bulk": ["Learning in bulk", "test_update_many", "test_reweighting"],
+    "rest": ["Calls with no baseline", "test_without_a_baseline", "test_staged", "test_catalogue"],
+    "catalogues": ["Catalogues", "test_candidates", "test_changing_arms"],
+    "lab": ["The lab, for each round or row", "test_simulate", "test_evaluate"],
+    "hardware": ["The hardware's limits", "test_arithmetic", "test_bandwidth"],
+    "threads": ["Two threads", "test_two_threads"],
 }
 
 
@@ -46,6 +62,8 @@ def figure(number):
 
 def cell(result, ours):
     extra, value = result["extra_info"], cost(result)
+    if "microseconds" in extra:
+        return " / ".join(map(figure, extra["microseconds"])) + " µs"
     text = (
         f"{figure(value / 1000)} kB" if "bytes_per_model" in extra else f"{figure(value * 1e6)} µs"
     )
@@ -104,22 +122,46 @@ def summary(machine, rounds):
     )
 
 
-def main(paths):
-    runs = [json.loads(Path(path).read_text(encoding="utf-8")) for path in paths]
+def run(parts, timing):
+    chosen = " or ".join(f"{test}[" for part in parts for test in PARTS[part][1:])
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder, "results.json")
+        options = ["-k", chosen, f"--benchmark-json={results}", *timing]
+        subprocess.run([sys.executable, "-m", "pytest", BENCH, *options], check=True)
+        return json.loads(results.read_text(encoding="utf-8"))
+
+
+def rewrite(parts, runs):
     by_test = defaultdict(lambda: defaultdict(dict))
     for result in (result for run in runs for result in run["benchmarks"]):
         test = result["name"].partition("[")[0]
         by_test[test][result["group"]][result["extra_info"]["side"]] = result
 
-    draw(by_test["test_linucb"])
-    parts = [MARKER, "## Results", summary(runs[-1]["machine_info"], by_test["test_linucb"])]
-    for title, tests in SECTIONS.items():
-        cases = {name: case for test in tests for name, case in by_test[test].items()}
-        parts += [f"### {title}", table(cases)]
     page = DOCS / "speed.md"
-    method = page.read_text(encoding="utf-8").partition(MARKER)[0]
-    page.write_text(method + "\n\n".join(parts) + "\n", encoding="utf-8")
+    method, _, results = page.read_text(encoding="utf-8").partition(MARKER)
+    opening, *sections = results.strip().split("\n\n### ")
+    tables = dict(section.split("\n\n", 1) for section in sections)
+    for title, *tests in map(PARTS.get, parts):
+        tables[title] = table(
+            {name: case for test in tests for name, case in by_test[test].items()}
+        )
+    if "linucb" in parts:
+        draw(by_test["test_linucb"])
+        opening = "## Results\n\n" + summary(runs[-1]["machine_info"], by_test["test_linucb"])
+    sections = [
+        f"### {title}\n\n{tables[title]}" for title, *_ in PARTS.values() if title in tables
+    ]
+    page.write_text(method + "\n\n".join([MARKER, opening, *sections]) + "\n", encoding="utf-8")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to pytest.")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--earlier", nargs="*", type=Path, default=[], help="results to include")
+    given, timing = parser.parse_known_args()
+    earlier = [json.loads(path.read_text(encoding="utf-8")) for path in given.earlier]
+    rewrite(given.parts, [*earlier, run(given.parts, timing)])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

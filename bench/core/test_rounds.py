@@ -6,8 +6,11 @@ are means, which count the occasional round that refreshes a bound.
 """
 
 import pickle
+import time
+from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
 import pytest
 from measure import label
 from worlds import Case, World, using
@@ -17,6 +20,7 @@ import banditcore
 # Rounds that are timed from a cold or a warm start, before starting over.
 SPAN = 2_000
 
+# Half of these have features that are not isotropic.
 FLOORS = [
     Case("shared", 8, 16),
     Case("shared", 32, 100),
@@ -28,23 +32,23 @@ FLOORS = [
     Case("per-arm", 32, 100),
     Case("per-arm", 128, 100),
     Case("per-arm", 128, 100, "skewed"),
+    Case("shared", 75, 333, "skewed"),
+    Case("shared", 100, 250, "one-hot"),
+    Case("shared", 64, 200, "digits"),
+    Case("per-arm", 45, 23, "skewed"),
+    Case("per-arm", 100, 50, "one-hot"),
+    Case("per-arm", 64, 10, "digits"),
 ]
 OTHERS = [
     Case("shared", 2, 2),
     Case("shared", 2, 100_000),
     Case("shared", 19, 37),
-    Case("shared", 75, 333, "skewed"),
-    Case("shared", 100, 250, "one-hot"),
-    Case("shared", 64, 200, "digits"),
     Case("shared", 24, 100_000),
     Case("shared", 1024, 2),
     Case("shared", 1024, 200),
     Case("per-arm", 2, 2),
     Case("per-arm", 2, 100_000),
     Case("per-arm", 11, 57),
-    Case("per-arm", 45, 23, "skewed"),
-    Case("per-arm", 100, 50, "one-hot"),
-    Case("per-arm", 64, 10, "digits"),
     Case("per-arm", 16, 10_000),
     Case("per-arm", 1024, 2),
 ]
@@ -130,9 +134,52 @@ def test_other_policies(benchmark, policy, case, stage, side):
     time_rounds(benchmark, case, side, stage, policy, f"{policy}, ")
 
 
-@pytest.mark.parametrize("policy", ["GuardedLinUCB", "LinUCB"])
+# GuardedLinUCB's models always have an intercept, which costs a second pass over the arms.
+BESIDE_GUARDED = {
+    "banditcore": ("GuardedLinUCB", True),
+    "our LinUCB": ("LinUCB", True),
+    "with no intercept": ("LinUCB", False),
+}
+
+
+@pytest.mark.parametrize("side", BESIDE_GUARDED)
 @pytest.mark.parametrize("stage", ["cold", "trained"])
-@pytest.mark.parametrize("case", [*FLOORS[:3], *FLOORS[6:9]], ids=str)
-def test_guarded(benchmark, case, stage, policy):
-    time_rounds(benchmark, case, "banditcore", stage, policy)
-    benchmark.extra_info["side"] = "banditcore" if policy == "GuardedLinUCB" else "our LinUCB"
+@pytest.mark.parametrize("case", [*FLOORS[:3], *FLOORS[6:9], Case("per-arm", 200, 4)], ids=str)
+def test_guarded(benchmark, case, stage, side):
+    policy, intercept = BESIDE_GUARDED[side]
+    time_rounds(benchmark, replace(case, intercept=intercept), "banditcore", stage, policy)
+    benchmark.extra_info["side"] = side
+
+
+@pytest.mark.parametrize("side", BESIDE_GUARDED)
+@pytest.mark.parametrize("case", [FLOORS[1], *FLOORS[6:8]], ids=str)
+def test_guarded_update_many(benchmark, case, side):
+    policy, intercept = BESIDE_GUARDED[side]
+    model = replace(case, intercept=intercept).build("banditcore", policy)
+    log = World(case).log(20_000)
+    label(benchmark, f"update_many, {case}, each row", side, per=20_000)
+    benchmark.pedantic(model.update_many, log, rounds=5, warmup_rounds=1)
+
+
+@pytest.mark.parametrize("policy", ["LinUCB", "GuardedLinUCB"])
+@pytest.mark.parametrize("case", [FLOORS[4], FLOORS[7], Case("per-arm", 256, 200)], ids=str)
+@pytest.mark.parametrize("call", ["select", "update"])
+def test_slowest(benchmark, call, case, policy):
+    """The median, the 99.9th percentile and the maximum, just after learning a log."""
+    world, model = World(case), case.build("banditcore", policy)
+    model.update_many(*world.log(2 * case.d * (case.arms or 1)))
+    times = {"select": [], "update": []}
+
+    def play():
+        for _ in range(SPAN // 10):
+            for X, rewards in world.rounds(10):
+                start = time.thread_time()
+                arm = model.select(X)
+                chosen = time.thread_time()
+                model.update(*((X, rewards[arm], arm) if case.arms else (X[arm], rewards[arm])))
+                times["update"].append(time.thread_time() - chosen)
+                times["select"].append(chosen - start)
+
+    label(benchmark, f"{policy}.{call}, {case}: median / 99.9% / most", "banditcore")
+    benchmark.pedantic(play, rounds=2)
+    benchmark.extra_info["microseconds"] = list(1e6 * np.quantile(times[call], [0.5, 0.999, 1]))

@@ -40,6 +40,7 @@ class Case:
     d: int
     n_arms: int
     features: str = "isotropic"
+    intercept: bool = False  # the NumPy baselines have none
 
     def __str__(self):
         kind = "" if self.features == "isotropic" else f", {self.features}"
@@ -60,7 +61,7 @@ class Case:
         own |= AS_THE_BASELINES.get(policy, {})
         with using(side):
             build = getattr(banditcore, policy)
-            return build(self.d, arms=self.arms, fit_intercept=False, seed=0, **own)
+            return build(self.d, arms=self.arms, fit_intercept=self.intercept, seed=0, **own)
 
 
 class World:
