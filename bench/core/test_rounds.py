@@ -161,9 +161,16 @@ def test_guarded_update_many(benchmark, case, side):
     benchmark.pedantic(model.update_many, log, rounds=5, warmup_rounds=1)
 
 
-@pytest.mark.parametrize("policy", ["LinUCB", "GuardedLinUCB"])
-@pytest.mark.parametrize("case", [FLOORS[4], FLOORS[7], Case("per-arm", 256, 200)], ids=str)
-@pytest.mark.parametrize("call", ["select", "update"])
+SLOWEST = [
+    ("LinUCB", "select", FLOORS[4]),
+    ("LinUCB", "select", Case("per-arm", 256, 200)),
+    ("LinUCB", "select", Case("per-arm", 256, 200, "skewed")),
+    ("GuardedLinUCB", "select", Case("per-arm", 128, 20)),
+    ("GuardedLinUCB", "update", Case("per-arm", 128, 20)),
+]
+
+
+@pytest.mark.parametrize(("policy", "call", "case"), SLOWEST, ids=str)
 def test_slowest(benchmark, call, case, policy):
     """The median, the 99.9th percentile and the maximum, just after learning a log."""
     world, model = World(case), case.build("banditcore", policy)
@@ -181,5 +188,5 @@ def test_slowest(benchmark, call, case, policy):
                 times["select"].append(chosen - start)
 
     label(benchmark, f"{policy}.{call}, {case}: median / 99.9% / most", "banditcore")
-    benchmark.pedantic(play, rounds=2)
+    benchmark.pedantic(play)
     benchmark.extra_info["microseconds"] = list(1e6 * np.quantile(times[call], [0.5, 0.999, 1]))
