@@ -9,7 +9,7 @@ from pathlib import Path
 import archives
 import numpy as np
 import pytest
-from builders import POLICIES, play, rounds, trained
+from builders import POLICIES, log, play, rounds, trained
 from processes import MEGABYTE, headroom, linux_only, run_alone
 
 import banditcore
@@ -97,7 +97,6 @@ def exercise(policy, path, rng):
         policy.select_many(Xs)
         if isinstance(policy, banditcore.ScoringPolicy):
             assert np.isfinite(policy.estimate(Xs)).all()
-        if isinstance(policy, banditcore.UnstagedPolicy):
             try:
                 policy.forget(0.5)
             except ValueError as error:  # as for an undamaged model whose ridge is lost in rounding
@@ -126,6 +125,39 @@ def fuzz(folder, n_files, capped):
                 outcomes["loaded"] += 1
     print(dict(outcomes))
     assert min(outcomes["refused"], outcomes["loaded"]) > n_files / 50
+
+
+def forge_each_field(folder):
+    """In the middle of a pass, where all of the state is in use."""
+    path, rng, n_loaded = Path(folder) / "damaged", np.random.default_rng(0), 0
+    original, not_finite = trained("GuardedLinUCB", 24, 1, arms=16), []
+    while not original._read("task")[0]:
+        original.update_many(*log(original, rng, 1))
+    original.save(path)
+    members = archives.unpack(path.read_bytes())
+    for name in archives.array_names(members):
+        array = np.load(io.BytesIO(members[name]))
+        for odd in (0, 0.5, 1e200) if array.dtype == float else ():
+            signal.alarm(20)
+            path.write_bytes(
+                archives.pack(members | {name: archives.npy(np.full_like(array, odd))})
+            )
+            try:
+                policy = banditcore.load(path)
+            except ValueError:
+                continue
+            n_loaded += 1
+            Xs = rounds(policy, rng, 10)
+            assert set(play(policy, Xs)) <= set(policy.arms)
+            if not np.isfinite(policy.estimate(Xs)).all():
+                not_finite.append((name, odd))
+    assert not not_finite, not_finite
+    assert n_loaded > 100
+
+
+@linux_only
+def test_no_value_in_the_guides_state_crashes_or_hangs_it(tmp_path):
+    run_alone(forge_each_field, str(tmp_path), timeout=120)
 
 
 @linux_only

@@ -51,7 +51,8 @@ static void set_feature_precision(bc_policy *policy, size_t first) {
         total[bc_feature_group(policy, j)] += state->relevance[j] * bc_column_variance(policy, j);
     for (size_t j = first; j < policy->shape.n_features; j++) {
         size_t group = bc_feature_group(policy, j);
-        double misfit = state->scale[j] > 0 ? bc_column_size(state, j) * state->scale[j] : 1;
+        double misfit = bc_column_size(state, j) * state->scale[j];
+        if (misfit == 0) misfit = 1; /* it has never varied */
         /* Before a group has varied, take it to be a bell curve in every column. */
         double variance =
             total[group] > 0 ? fmax(total[group], 0.25) : (double)policy->shape.n_features / 2;
