@@ -50,7 +50,7 @@ class Guide(Staged):
         self.range, self.level, self.order, self.drift = Range(), Level(), Order(), Drift()
         self.trained, self.spent = {}, np.zeros(len(self.models))
         self.n_rows = self.memory = self.rows_since_fit = self.last_square = 0
-        self.mean = self.variance = self.spread = self.directions = 0.0
+        self.mean = self.variance = self.kurtosis = self.spread = self.directions = 0.0
         self.row_weight = self.factor = self.next_factor = 1.0
         self.task = self.survey = None
         self.prior.set_precision(self.units, 1.0)
@@ -175,6 +175,8 @@ class Guide(Staged):
             rows = self.n_rows + 1
             rows = max(self.memory, SHORT_AVERAGE) if rows > SHORT_AVERAGE else rows
             self.variance += 2 / rows * (error**2 / variance - self.variance)
+            surprise = error**2 / variance / self.variance if self.variance > 0 else 0
+            self.kurtosis += 2 / rows * (surprise**2 - self.kurtosis)
             self.directions += 2 / rows * (self.memory * square / variance - self.directions)
             self.spread += 2 / rows * (abs(reward - self.mean) - self.spread)
             self.mean += (reward - self.mean) / rows
@@ -184,7 +186,9 @@ class Guide(Staged):
             self.next_factor *= 2 ** (-1 / self.half_life)
         elif timed and self.tells_of_drift(arm.block, z, variance, weight):
             foretold = arm.recent_errors @ (weight * arm.block.covariance @ z) / self.variance
-            if self.drift.raises_alarm(foretold, error, variance * self.variance, self.memory):
+            if self.drift.raises_alarm(
+                foretold, error, variance * self.variance, self.memory, self.directions
+            ):
                 self.next_factor, self.drift = self.next_factor / 2, Drift()
                 self.events["alarm"] += 1
             kept = 1 - 1 / Drift.spans(arm.block.gram[-1, -1] / self.row_weight)
@@ -250,7 +254,9 @@ class Guide(Staged):
             fitted = self.prior.fit_mean(self.survey)
             if not self.ridge and self.variance > 0:
                 unspent = 1 - self.directions / max(1, self.memory)
-                self.prior.fit_taus(self.survey, fitted, self.variance, unspent, self.n_rows)
+                self.prior.fit_taus(
+                    self.survey, fitted, self.variance, unspent, self.n_rows, self.kurtosis
+                )
         if self.units.have_moved():
             self.renew_units()
             self.events["renew units"] += 1
@@ -340,7 +346,7 @@ class Guide(Staged):
         share = other.memory and other.memory / (self.memory + other.memory)
         if not self.n_rows:
             share, self.level = 1, Level(other.level.value)
-        for name in ("row_weight", "variance", "directions", "mean", "spread"):
+        for name in ("row_weight", "variance", "kurtosis", "directions", "mean", "spread"):
             setattr(self, name, (1 - share) * getattr(self, name) + share * getattr(other, name))
         for name in ("own_tau", "common_tau", "intercept_tau", "relevance") if share > 0.5 else ():
             setattr(self.prior, name, getattr(other.prior, name))

@@ -6,7 +6,7 @@ import numpy as np
 
 MAX_DEVIATION, MAX_MISFIT, MAX_OFF_CENTRE, FIRST_CHANGE = 16, 4, 0.1, 2
 
-FIRST_OWN_TAU, FIRST_COMMON_TAU = 0.5, 0.25
+FIRST_OWN_TAU, FIRST_COMMON_TAU, SAFE_TAU = 0.5, 0.25, 1.5
 MAX_STEP, MIN_TAU, MAX_TAU, MAX_INTERCEPT_TAU = 8, 1e-4, 1e6, 1e16
 OWN_ALLOWANCE, INTERCEPT_ALLOWANCE, RELEVANCE_WEIGHT = 1.2, 2, 3
 PINNED = 1e11
@@ -132,7 +132,7 @@ class Prior:
         fitted[free] = np.maximum(0, 1 - common[free] * np.diag(covariance))
         return fitted
 
-    def fit_taus(self, survey, fitted, noise, unspent_share, n_rows):
+    def fit_taus(self, survey, fitted, noise, unspent_share, n_rows, kurtosis):
         """MacKay's update: squared coefficients against the number that the rows determine."""
         squares = survey.squares * self.precision / noise
         counts = np.diag(survey.information) / self.precision - fitted
@@ -144,7 +144,8 @@ class Prior:
 
         doubt, limit = max(0.05, unspent_share) ** 1.5, min(MAX_TAU, max(1, n_rows / 4))
         if own[0] > 0:
-            self.own_tau = next_tau(self.own_tau, *own, OWN_ALLOWANCE * doubt, limit)
+            tau = next_tau(self.own_tau, *own, OWN_ALLOWANCE * doubt, limit)
+            self.own_tau = max(min(tau, SAFE_TAU), tau / max(1, kurtosis / 3))
         if own[0] > 0 and survey.count > 1:
             self.common_tau = next_tau(self.common_tau, *common, doubt, limit**2)
         if survey.count > 1:

@@ -10,7 +10,7 @@ LEVEL_GAINS = np.array([0, *(0.5 / 4 ** np.arange(5))])
 LOSS_MEMORY, CLEAR_LEAD = 500, 12
 
 FAST_ROWS, SLOW_SHARE, LEAST_EVIDENCE_ROWS = 2, 0.3, 50
-LEAST_ALARM, ALARM = 9, 1.6
+LEAST_ALARM, ALARM_PER_LOG_ROW, ALARM_PER_DIRECTION = 9, 1.2, 0.15
 
 TIMED_ROWS, SHORTEST_SORTED, SORTED_ERRORS, SORTED_STEPS = 1024, 8, 4, 10
 
@@ -151,11 +151,15 @@ class Drift:
     def spans(rows):
         return np.array([FAST_ROWS, max(FAST_ROWS, SLOW_SHARE * rows)])
 
-    def raises_alarm(self, foretold, error, error_variance, memory):
+    def raises_alarm(self, foretold, error, error_variance, memory, directions):
         kept = 1 - 1 / max(memory / 2, LEAST_EVIDENCE_ROWS)
         self.sums = kept * self.sums + error * foretold
         self.squares = kept**2 * self.squares + (error * foretold) ** 2
         self.expected_squares = kept**2 * self.expected_squares + error_variance * foretold**2
         standard_errors = np.sqrt(np.maximum(self.squares, self.expected_squares))
-        limit = math.sqrt(max(LEAST_ALARM, ALARM * math.log(memory)))
+        limit = math.sqrt(
+            max(
+                LEAST_ALARM, ALARM_PER_LOG_ROW * math.log(memory) + ALARM_PER_DIRECTION * directions
+            )
+        )
         return any(self.sums > limit * standard_errors)

@@ -13,10 +13,12 @@
 /* Evidence fades over half of the rows remembered, or at the least over this many. */
 #define LEAST_EVIDENCE_ROWS 50
 
-/* The weight of every past row is halved at sqrt(max(LEAST_ALARM, ALARM * log(memory))) standard
- * errors: a long memory has had more chances of a false alarm, and has more to lose by one. */
+/* The weight of every past row is halved when the evidence, in standard errors and squared, passes
+ * LEAST_ALARM and also a sum of the other two. A long memory has had more chances of a false alarm,
+ * and a model that spans many directions has more to lose by one. */
 #define LEAST_ALARM 9
-#define ALARM 1.6
+#define ALARM_PER_LOG_ROW 1.2
+#define ALARM_PER_DIRECTION 0.15
 
 /* Rewards that have gone one way for this many steps, or for most of the policy's life, are a
  * sorted log. */
@@ -82,7 +84,9 @@ void bc_drift_test(bc_policy *policy, const bc_work *work, bc_residual residual)
                                      (foretold * residual.variance) * (foretold * state->variance);
         double squares = fmax(state->evidence_squares[i], state->expected_squares[i]);
         alarm |= sum > 0 && sum * sum > LEAST_ALARM * squares &&
-                 sum * sum > ALARM * log(state->memory) * squares;
+                 sum * sum > (ALARM_PER_LOG_ROW * log(state->memory) +
+                              ALARM_PER_DIRECTION * state->directions) *
+                                 squares;
 
         double mixing[] = {1 - 1 / spans[i], residual.error / residual.variance, 0, 1};
         shape->kernels->mix(shape->dim, mixing, errors, work->row.values);

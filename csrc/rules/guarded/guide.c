@@ -39,7 +39,10 @@ static void count_error(bc_policy *policy, bc_residual residual, double reward) 
     double rows = policy->stats->updates + 1;
     if (rows > SHORT_MEMORY) rows = state->memory > SHORT_MEMORY ? state->memory : SHORT_MEMORY;
     double rate = 2 / rows, precision = 1 / residual.variance, step = reward - state->mean;
-    state->variance += rate * (residual.error * residual.error * precision - state->variance);
+    double square = residual.error * residual.error * precision;
+    state->variance += rate * (square - state->variance);
+    if (state->variance > 0) square /= state->variance;
+    state->kurtosis += rate * (square * square - state->kurtosis);
     state->directions +=
         rate * (state->memory * (1 - precision / residual.weight) - state->directions);
     state->spread += rate * (fabs(step) - state->spread);

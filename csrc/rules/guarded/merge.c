@@ -25,6 +25,7 @@ static void pool_averages(bc_policy *policy, const bc_guarded_state *from) {
     state->memory += from->memory;
     state->row_weight = (1 - share) * state->row_weight + share * from->row_weight;
     state->variance += share * (from->variance - state->variance);
+    state->kurtosis += share * (from->kurtosis - state->kurtosis);
     state->directions += share * (from->directions - state->directions);
     state->mean += share * (from->mean - state->mean);
     state->spread += share * (from->spread - state->spread);

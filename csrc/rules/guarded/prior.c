@@ -17,6 +17,10 @@
 #define OWN_ALLOWANCE 1.2
 #define INTERCEPT_ALLOWANCE 2
 
+/* Where most rows are fitted closely and a few not at all, the noise looks smaller than it is for
+ * those few. So a tau above this is divided by the errors' kurtosis, relative to a bell curve's. */
+#define SAFE_TAU 1.5
+
 /* A column's relevance starts at 1, with the weight of this many arms. */
 #define RELEVANCE_WEIGHT 3
 
@@ -221,8 +225,8 @@ static void fit_taus(bc_policy *policy, const double *fitted) {
     double limit = fmin(MAX_TAU, fmax(1, policy->stats->updates / 4));
     for (size_t group = 0; group < BC_MAX_GROUPS; group++) {
         if (own[group].squares == 0) continue;
-        state->own_tau[group] =
-            next_tau(state->own_tau[group], own[group], OWN_ALLOWANCE * doubt, limit);
+        double tau = next_tau(state->own_tau[group], own[group], OWN_ALLOWANCE * doubt, limit);
+        state->own_tau[group] = fmax(fmin(tau, SAFE_TAU), tau / fmax(1, state->kurtosis / 3));
         if (state->n_surveyed > 1)
             state->common_tau[group] =
                 next_tau(state->common_tau[group], common[group], doubt, limit * limit);
