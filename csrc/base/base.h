@@ -61,6 +61,11 @@ static inline bool bc_valid_weight(double weight) {
     return weight >= 0 && weight <= BC_MAX_MAGNITUDE;
 }
 
+/* A row of doubles with its padding, for every back end. */
+static inline size_t bc_pad(size_t length) {
+    return bc_round_up(length, BC_ALIGNMENT / sizeof(double));
+}
+
 /* Ascending positions in an array of `end` items. */
 typedef struct {
     const bc_index *positions;

@@ -1,19 +1,21 @@
 #include "base/state.h"
 
-#define LINE (BC_ALIGNMENT / sizeof(double))
-
 static void *member(const bc_state *state, const bc_field *field) {
     return (char *)state->values + field->offset;
 }
 
 size_t bc_state_length(const bc_state *state, const bc_field *field) {
-    size_t n_columns = state->sizes.n_columns;
+    size_t n_columns = state->sizes.n_columns, n_terms = state->sizes.n_terms;
     switch (field->extent) {
     case BC_ARRAY: return BC_ARRAY_LENGTH;
     case BC_PER_STAGE: return state->sizes.n_stages;
     case BC_PER_COLUMN:
     case BC_PER_BLOCK_COLUMN: return n_columns;
     case BC_PER_COLUMN_PAIR: return n_columns * (n_columns + 1) / 2;
+    case BC_TERMS_BY_COLUMNS: return n_terms * bc_pad(n_columns);
+    case BC_TERMS_BY_TERMS: return n_terms * bc_pad(n_terms);
+    case BC_COLUMNS_BY_COLUMNS: return n_terms ? n_columns * bc_pad(n_columns) : 0;
+    case BC_GROUPS_BY_GROUPS: return n_terms ? BC_GROUP_PAIRS : 0;
     default: return 1;
     }
 }
@@ -34,7 +36,7 @@ static size_t place(const bc_state *state, bc_extent extent, size_t next) {
             *(bc_block_field *)member(state, field) = (bc_block_field){next};
         else if (state->values)
             *(double **)member(state, field) = (double *)state->values + next;
-        next += extent == BC_PER_BLOCK ? 1 : bc_round_up(bc_state_length(state, field), LINE);
+        next += extent == BC_PER_BLOCK ? 1 : bc_pad(bc_state_length(state, field));
     }
     return next;
 }
@@ -42,7 +44,9 @@ static size_t place(const bc_state *state, bc_extent extent, size_t next) {
 static void lay_out(bc_state *state) {
     size_t first = bc_round_up(state->fields.struct_size, BC_ALIGNMENT) / sizeof(double);
     size_t next = place(state, BC_PER_STAGE, place(state, BC_PER_COLUMN, first));
-    state->n_bytes = place(state, BC_PER_COLUMN_PAIR, next) * sizeof(double);
+    for (bc_extent extent = BC_PER_COLUMN_PAIR; extent < BC_PER_BLOCK; extent++)
+        next = place(state, extent, next);
+    state->n_bytes = next * sizeof(double);
     state->block_size =
         place(state, BC_PER_BLOCK, place(state, BC_PER_BLOCK_COLUMN, state->sizes.block_start));
 }

@@ -18,13 +18,21 @@
 #include "base/base.h"
 
 #define BC_ARRAY_LENGTH 16
+#define BC_GROUP_PAIRS ((BC_ARRAY_LENGTH + 1) * BC_ARRAY_LENGTH)
 
 typedef enum {
-    BC_SCALAR,           /* a double */
-    BC_ARRAY,            /* BC_ARRAY_LENGTH doubles */
-    BC_PER_STAGE,        /* a pointer to doubles */
-    BC_PER_COLUMN,       /* the same, padded with zeros for the kernels */
-    BC_PER_COLUMN_PAIR,  /* the same, for a packed triangle */
+    BC_SCALAR,          /* a double */
+    BC_ARRAY,           /* BC_ARRAY_LENGTH doubles */
+    BC_PER_STAGE,       /* a pointer to doubles */
+    BC_PER_COLUMN,      /* the same, padded with zeros for the kernels */
+    BC_PER_COLUMN_PAIR, /* the same, for a packed triangle */
+
+    /* The next four are matrices of padded rows, and are empty unless arms have features. */
+    BC_TERMS_BY_COLUMNS,
+    BC_TERMS_BY_TERMS,
+    BC_COLUMNS_BY_COLUMNS,
+    BC_GROUPS_BY_GROUPS, /* BC_GROUP_PAIRS doubles */
+
     BC_PER_BLOCK,        /* a bc_block_field of one double */
     BC_PER_BLOCK_COLUMN, /* a bc_block_field of padded doubles */
 } bc_extent;
@@ -52,6 +60,10 @@ typedef struct {
 #define BC_PER_COLUMN_PAIR_MEMBER(name) double *name;
 #define BC_PER_STAGE_MEMBER(name) double *name;
 #define BC_PER_COLUMN_MEMBER(name) double *name;
+#define BC_TERMS_BY_COLUMNS_MEMBER(name) double *name;
+#define BC_TERMS_BY_TERMS_MEMBER(name) double *name;
+#define BC_COLUMNS_BY_COLUMNS_MEMBER(name) double *name;
+#define BC_GROUPS_BY_GROUPS_MEMBER(name) double *name;
 #define BC_PER_BLOCK_MEMBER(name) bc_block_field name;
 #define BC_PER_BLOCK_COLUMN_MEMBER(name) bc_block_field name;
 #define BC_FIELD_MEMBER(extent, name, ...) extent##_MEMBER(name)
@@ -77,6 +89,7 @@ typedef struct {
 /* All that the arrays' lengths depend on. */
 typedef struct {
     size_t n_stages, n_columns;
+    size_t n_terms;     /* of an arm: see model/catalogue.h. 0 if arms have no features */
     size_t block_start; /* the doubles of each block that belong to another state */
 } bc_sizes;
 

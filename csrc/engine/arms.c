@@ -13,20 +13,42 @@ static void count_block(bc_engine *engine, size_t block, double sign) {
     if (engine->rule->count_block) engine->rule->count_block(&engine->policy, block, sign);
 }
 
+bc_status bc_engine_prepare_arms(bc_engine *engine) {
+    return !engine->policy.catalogue || bc_engine_work(engine) ? BC_OK : BC_NO_MEMORY;
+}
+
+static bool has_lessons_by_features(const bc_policy *policy, size_t arm) {
+    return policy->catalogue && bc_ridge_is_trained(policy->models, arm);
+}
+
+void bc_engine_change_arm(bc_engine *engine, size_t arm, const double *features) {
+    bc_policy *policy = &engine->policy;
+    if (has_lessons_by_features(policy, arm))
+        engine->rule->rebase(policy, arm, bc_terms(policy->catalogue, arm), features,
+                             bc_engine_work(engine));
+    bc_catalogue_write(policy->catalogue, arm, features);
+}
+
 void bc_engine_remove_arm(bc_engine *engine, size_t arm) {
+    if (has_lessons_by_features(&engine->policy, arm))
+        engine->rule->retire(&engine->policy, arm, bc_engine_work(engine));
     count_block(engine, arm, -1);
     EACH_MODEL(model, engine) bc_ridge_drop(model, arm);
     engine->policy.n_gaps++;
 }
 
 void bc_engine_close_gaps(bc_engine *engine, const bc_index *gaps) {
-    EACH_MODEL(model, engine) bc_ridge_close_gaps(model, gaps, engine->policy.n_gaps);
-    engine->policy.n_gaps = 0;
+    bc_policy *policy = &engine->policy;
+    if (policy->catalogue)
+        bc_catalogue_close_gaps(policy->catalogue,
+                                (bc_gaps){gaps, policy->n_gaps, policy->models->n_blocks});
+    EACH_MODEL(model, engine) bc_ridge_close_gaps(model, gaps, policy->n_gaps);
+    policy->n_gaps = 0;
 }
 
 bc_status bc_engine_copy_arm(bc_engine *engine, size_t source, size_t target) {
     if (source == target) return BC_OK;
-    bc_status status = BC_OK;
+    bc_status status = bc_engine_prepare_arms(engine);
     bc_engine_begin(engine); /* only for the allocations, after which nothing can fail */
     count_block(engine, target, -1);
     EACH_MODEL(model, engine) {
@@ -43,5 +65,9 @@ bc_status bc_engine_copy_arm(bc_engine *engine, size_t source, size_t target) {
             bc_ridge_drop(model, target);
     }
     count_block(engine, target, 1);
+    bc_policy *policy = &engine->policy;
+    if (has_lessons_by_features(policy, target))
+        engine->rule->rebase(policy, target, bc_terms(policy->catalogue, source),
+                             bc_terms(policy->catalogue, target), bc_engine_work(engine));
     return BC_OK;
 }

@@ -25,8 +25,8 @@ bc_status bc_engine_init(bc_engine *engine, const bc_rule *rule, const bc_layout
     if (rule->has_intercept)
         policy->shape = bc_make_shape(shape.kernels, shape.n_features, true, shape.ridge,
                                       shape.intercept_ridge);
-    if (init_state(engine, (bc_sizes){n_stages, policy->shape.dim, 0}) != BC_OK)
-        return BC_NO_MEMORY;
+    bc_sizes sizes = {n_stages, policy->shape.dim, bc_n_terms(policy->catalogue), 0};
+    if (init_state(engine, sizes) != BC_OK) return BC_NO_MEMORY;
 
     policy->models = calloc(n_leading + n_stages, sizeof *policy->models);
     policy->stages.thresholds = bc_allocate(n_stages * sizeof *thresholds);

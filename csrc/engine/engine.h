@@ -40,7 +40,8 @@ static inline double bc_engine_alpha(const bc_engine *engine) {
 
 /* engine.c: its life */
 
-/* `engine` starts as zeros, and is to be freed even if this fails. Its settings start as zeros. */
+/* `engine` starts as zeros, but for any catalogue, and is to be freed even if this fails. Its
+ * settings start as zeros. */
 bc_status bc_engine_init(bc_engine *engine, const bc_rule *rule, const bc_layout *layout,
                          bc_shape shape, size_t n_blocks, const double *thresholds,
                          size_t n_stages);
@@ -67,6 +68,13 @@ bc_status bc_engine_resize(bc_engine *engine, size_t n_features, bool keep_rows)
 
 bc_status bc_engine_add_arm(bc_engine *engine);
 bc_status bc_engine_copy_arm(bc_engine *engine, size_t source, size_t target);
+
+/* With a catalogue, this must succeed before arms are changed or removed, which cannot then fail.
+ */
+bc_status bc_engine_prepare_arms(bc_engine *engine);
+
+/* Gives an arm other features. Its rows stay. Not during a transaction. */
+void bc_engine_change_arm(bc_engine *engine, size_t arm, const double *features);
 
 /* Frees the arm's blocks in O(1), and leaves a gap in their place. Other arms can learn, and be
  * added, copied and removed, while there are gaps. So can rounds with lists of arms be played. */

@@ -17,7 +17,9 @@ void bc_engine_configure(bc_engine *engine, size_t index, double value) {
 static bool find_field(const bc_state *state, bc_ridge *model, size_t *index, bc_item *item) {
     for (size_t i = 0; i < state->fields.count; i++) {
         const bc_field *field = &state->fields.list[i];
-        if (bc_is_per_block(field) != (model != NULL) || (*index)-- > 0) continue;
+        if (bc_is_per_block(field) != (model != NULL) || bc_state_length(state, field) == 0)
+            continue;
+        if ((*index)-- > 0) continue;
         *item = (bc_item){field->name, bc_state_length(state, field), state, field, NULL, model};
         return true;
     }

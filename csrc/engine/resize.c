@@ -1,6 +1,17 @@
 /* Changing the number of features, by building a second engine beside the first. */
 #include "engine/internal.h"
 
+/* Padded rows of n_features + 1 columns. In a square, the intercept's row moves too. */
+static void copy_matrix(double *to, const double *from, size_t length, bool square,
+                        size_t n_features, size_t n_added) {
+    size_t dim = n_features + 1;
+    for (size_t row = 0; row < length / bc_pad(dim); row++) {
+        size_t place = square && row == n_features ? row + n_added : row;
+        bc_copy_with_gap(to + place * bc_pad(dim + n_added), from + row * bc_pad(dim), dim,
+                         n_features, n_added);
+    }
+}
+
 static void copy_state(const bc_state *to, const bc_state *from, size_t n_features, size_t n_added,
                        double *to_block, double *from_block) {
     for (size_t i = 0; i < from->fields.count; i++) {
@@ -11,6 +22,9 @@ static void copy_state(const bc_state *to, const bc_state *from, size_t n_featur
         size_t length = bc_state_length(from, field);
         if (field->extent == BC_PER_COLUMN || field->extent == BC_PER_BLOCK_COLUMN)
             bc_copy_with_gap(values, old, length, n_features, n_added);
+        else if (field->extent == BC_TERMS_BY_COLUMNS || field->extent == BC_COLUMNS_BY_COLUMNS)
+            copy_matrix(values, old, length, field->extent == BC_COLUMNS_BY_COLUMNS, n_features,
+                        n_added);
         else
             memcpy(values, old, length * sizeof *old);
     }
@@ -42,7 +56,9 @@ static bc_status build_like(bc_engine *engine, const bc_engine *old, size_t n_fe
     const bc_policy *policy = &old->policy;
     const bc_shape *shape = &policy->models->shape;
     *engine = (bc_engine){
-        .policy = {.n_gaps = policy->n_gaps, .groups = policy->groups},
+        .policy = {.n_gaps = policy->n_gaps,
+                   .groups = policy->groups,
+                   .catalogue = policy->catalogue},
         .explore = old->explore,
         .random = old->random,
     };

@@ -27,6 +27,18 @@ bc_matrix bc_ridge_covariance(const bc_ridge *model, size_t block, bc_work *work
     return covariance;
 }
 
+void bc_ridge_times_covariance(const bc_ridge *model, size_t block, const double *vector,
+                               double *product, bc_work *work) {
+    const bc_shape *shape = &model->shape;
+    const double *column = bc_ridge_intercept_column(model, block);
+    memset(product, 0, bc_pad(shape->dim) * sizeof *product);
+    bc_work_load(work, vector);
+    shape->kernels->project(&work->row, model->factor[block], shape->n_features, product);
+    shape->kernels->transform(model->factor[block], shape->n_features, product);
+    shape->kernels->add_scaled(shape->dim, shape->kernels->dot(shape->dim, column, vector), column,
+                               product);
+}
+
 static double diagonal(const bc_ridge *model, size_t block, size_t j) {
     if (j == model->shape.n_features) return bc_ridge_intercept_column(model, block)[j];
     return model->factor[block][bc_factor_offset(model->shape.kernels->lanes, j, j)];

@@ -185,6 +185,11 @@ double bc_ridge_widest_axis(const bc_ridge *model, size_t block);
 /* The lower triangle of inv(V) for a trained block, in work's second scratch matrix. */
 bc_matrix bc_ridge_covariance(const bc_ridge *model, size_t block, bc_work *work);
 
+/* product = inv(V) @ vector, both padded, for a trained block with an intercept. It replaces the
+ * current row of `work`. */
+void bc_ridge_times_covariance(const bc_ridge *model, size_t block, const double *vector,
+                               double *product, bc_work *work);
+
 /* log(det(V) / det(ridge)) */
 double bc_ridge_log_det(const bc_ridge *model, size_t block);
 

@@ -2,12 +2,17 @@
 #ifndef BC_SHAPE_H
 #define BC_SHAPE_H
 
-#include "kernels/kernels.h"
+#include "model/catalogue.h"
 
 /* A Gaussian prior on each coefficient. Its arrays are padded, and belong to the model's owner. */
 typedef struct {
     const double *precision, *mean;
     const double *least; /* for the features, then the intercept: no block's precision is lower */
+
+    /* With a catalogue, an arm's features times these rows are added to its mean. The model's owner
+     * sees to that in trained blocks. */
+    const bc_catalogue *catalogue;
+    const double *effects;
 } bc_prior;
 
 typedef struct {

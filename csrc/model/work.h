@@ -29,6 +29,12 @@ static inline bc_matrix bc_scratch_matrix(const bc_work *work, size_t which, siz
     return (bc_matrix){work->scratch + which * stride * stride, n, stride};
 }
 
+/* Two padded rows, which are within the first matrix. */
+static inline double *bc_scratch_row(const bc_work *work, size_t which) {
+    assert(which < 2);
+    return work->scratch + which * bc_scratch_stride(work->shape);
+}
+
 /* Makes x, of n_features numbers, the current row. False if it is not valid. */
 static inline bool bc_work_load(bc_work *work, const double *x) {
     const bc_shape *shape = work->shape;

@@ -19,6 +19,8 @@ typedef struct {
 
     const uint8_t *groups; /* of each feature, or NULL. Its owner may change it between two rows */
     bool timeless;         /* the row being learnt is from a log, whose order means nothing */
+
+    bc_catalogue *catalogue; /* the arms' features, or NULL. Its owner keeps a row for each block */
 } bc_policy;
 
 /* Features of one group are alike in kind, such as the levels of categories. */
@@ -99,6 +101,15 @@ typedef struct {
     /* Adds (sign 1) or takes out (-1) a block's part of any sums over all blocks, around the
      * removal or replacement of an arm. */
     void (*count_block)(bc_policy *policy, size_t block, double sign);
+
+    /* The next two are for a trained block, in a policy with a catalogue, and cannot fail. */
+
+    /* Keeps what an arm taught about its features, before it is removed. */
+    void (*retire)(bc_policy *policy, size_t block, bc_work *work);
+
+    /* Makes the rows of an arm with the features `from` those of an arm with the features `to`. */
+    void (*rebase)(bc_policy *policy, size_t block, const double *from, const double *to,
+                   bc_work *work);
 
     /* The next three are in a transaction, whose failure undoes them. The first comes before the
      * engine forgets, with no `other`, or merges. `other` is then a copy, which it may change. */

@@ -47,6 +47,27 @@ static void set_untrained(const bc_view *view, double value, double *values) {
         if (!bc_ridge_is_trained(view->model, (size_t)view->arms[i])) values[i] = value;
 }
 
+/* The context is first turned into a weight for each of the arms' terms. */
+static void set_prior_means(const bc_view *view) {
+    const bc_shape *shape = &view->model->shape;
+    const bc_catalogue *catalogue = shape->prior.catalogue;
+    const double *x = view->round->work.row.values;
+    double common = shape->kernels->dot(shape->dim, shape->prior.mean, x);
+    if (!catalogue) {
+        set_untrained(view, common, view->mean);
+        return;
+    }
+    _Alignas(BC_ALIGNMENT) double weights[BC_MAX_ARM_FEATURES + BC_MAX_LANES] = {0};
+    for (size_t k = 0; k < catalogue->n_features; k++)
+        weights[k] =
+            shape->kernels->dot(shape->dim, shape->prior.effects + k * bc_pad(shape->dim), x);
+    weights[catalogue->n_features] = common;
+    for (size_t i = 0; i < view->count; i++)
+        if (!bc_ridge_is_trained(view->model, (size_t)view->arms[i]))
+            view->mean[i] = shape->kernels->dot(bc_n_terms(catalogue), weights,
+                                                bc_terms(catalogue, (size_t)view->arms[i]));
+}
+
 static bool set_means(bc_view *view) {
     const bc_shape *shape = &view->model->shape;
     const bc_work *work = &view->round->work;
@@ -55,9 +76,7 @@ static bool set_means(bc_view *view) {
     else
         fit(view, BC_COEFS, view->mean);
     view->lags_prior = lags_prior(view);
-    if (view->lags_prior)
-        set_untrained(view, shape->kernels->dot(shape->dim, shape->prior.mean, work->row.values),
-                      view->mean);
+    if (view->lags_prior) set_prior_means(view);
     if (view->lags_prior || !bc_has_moving_prior(shape))
         view->prior_square = bc_prior_factor_square(shape, work);
     return true;

@@ -104,6 +104,9 @@ bc_status bc_guide_learn(bc_policy *policy, bc_work *work, size_t block, double 
     if (policy->stats->updates == 0) start(policy, block, reward, weight);
     if (is_new) {
         *bc_block_state(policy, state->last_pass, block) = state->pass;
+        if (policy->catalogue)
+            bc_add_effects(policy, state->effects, bc_terms(policy->catalogue, block), 1,
+                           bc_ridge_coef(policy->models, block));
         bc_guard_count_coefs(policy, block, 1);
     }
     if (raw) bc_columns_count(policy, raw);

@@ -13,6 +13,7 @@ static void share_level(const bc_policy *policy, bc_policy *other) {
         for (size_t block = 0; block < model->n_blocks; block++)
             if (bc_ridge_is_trained(model, block))
                 bc_ridge_lift(model, block, lift, bc_prior_precision(&model->shape, n));
+    if (other->catalogue) bc_retired_detach(other, lift);
 }
 
 static void pool_averages(bc_policy *policy, const bc_guarded_state *from) {
@@ -36,23 +37,30 @@ static void pool_averages(bc_policy *policy, const bc_guarded_state *from) {
     memcpy(state->common_tau, from->common_tau, sizeof state->common_tau);
     memcpy(state->relevance, from->relevance, policy->shape.dim * sizeof(double));
     state->intercept_tau = from->intercept_tau;
+    if (policy->catalogue)
+        memcpy(state->effect_tau, from->effect_tau, BC_GROUP_PAIRS * sizeof(double));
 }
 
-/* Blocks can be added only under one prior, in one set of units and against one level. */
+/* Blocks can be added only under one prior, in one set of units and against one level. The
+ * effects of arms' features stay out of them until the engine has done. */
 bc_status bc_guarded_before_reweigh(bc_policy *policy, bc_policy *other) {
     if (other && other->stats->updates == 0) return BC_OK;
     if (bc_refit_settle(policy) != BC_OK) return BC_NO_MEMORY;
-    if (!other) return BC_OK;
+    if (!other) return bc_effects_shift_all(policy, -1);
     if (bc_refit_settle(other) != BC_OK) return BC_NO_MEMORY;
     pool_averages(policy, other->state);
     share_level(policy, other);
     bc_columns_pool(policy, other);
     if (bc_outliers_pool(policy, other) != BC_OK) return BC_NO_MEMORY;
     if (bc_refit_restandardise(policy, NULL) != BC_OK) return BC_NO_MEMORY;
-    return bc_refit_restandardise(other, policy);
+    if (bc_refit_restandardise(other, policy) != BC_OK) return BC_NO_MEMORY;
+    if (policy->catalogue) bc_retired_pool(policy, other);
+    if (bc_effects_shift_all(other, -1) != BC_OK) return BC_NO_MEMORY;
+    return bc_effects_shift_all(policy, -1);
 }
 
 bc_status bc_guarded_after_forget(bc_policy *policy, double factor) {
+    if (bc_effects_shift_all(policy, 1) != BC_OK) return BC_NO_MEMORY;
     bc_fade_counts(policy, factor);
     for (size_t block = 0; block < policy->models->n_blocks; block++)
         if (bc_ridge_is_trained(policy->models, block)) bc_fade_block_counts(policy, block, factor);
@@ -75,6 +83,7 @@ bc_status bc_guarded_after_merge(bc_policy *policy, const bc_policy *other,
     for (size_t from = 0; from < other->models->n_blocks; from++)
         if (blocks[from] != BC_SKIP && bc_ridge_is_trained(other->models, from))
             add_block_counts(policy, (size_t)blocks[from], other, from);
+    if (bc_effects_shift_all(policy, 1) != BC_OK) return BC_NO_MEMORY;
     bc_guard_recount(policy);
     bc_status status = bc_outliers_release(policy);
     for (int fit = 0; fit < FITS_AFTER_MERGE && status == BC_OK; fit++)

@@ -85,6 +85,12 @@ static bc_status rescale_rewards(bc_policy *policy, double origin, double ratio)
     }
     scale_row(policy, ratio, state->prior_mean);
     scale_row(policy, ratio, state->old_prior_mean);
+    for (size_t k = 0; k < bc_n_terms(policy->catalogue); k++) {
+        size_t row = k * bc_pad(policy->shape.dim);
+        scale_row(policy, ratio, state->effects + row);
+        scale_row(policy, ratio, state->old_effects + row);
+        scale_row(policy, ratio, state->retired_gradient + row);
+    }
     scale_row(policy, ratio, state->departures);
     scale_row(policy, ratio * ratio, state->squared_departures);
     state->variance *= ratio * ratio;

@@ -5,6 +5,7 @@
 #ifndef BC_GUARDED_PARTS_H
 #define BC_GUARDED_PARTS_H
 
+#include "model/covariance.h"
 #include "model/reweigh.h"
 #include "rules/guarded/state.h"
 
@@ -25,6 +26,11 @@ static inline bool bc_has_old_prior(const bc_policy *policy, size_t block) {
     const bc_guarded_state *state = policy->state;
     return state->task == BC_APPLY &&
            *bc_block_state(policy, state->last_pass, block) != state->pass;
+}
+
+/* The intercept's group comes after those of the features. */
+static inline size_t bc_column_group(const bc_policy *policy, size_t column) {
+    return column < policy->shape.n_features ? bc_feature_group(policy, column) : BC_MAX_GROUPS;
 }
 
 /* columns.c: standard units */
@@ -55,6 +61,21 @@ void bc_columns_pool(bc_policy *policy, bc_policy *other);
 /* As a rule's member. */
 bc_prior bc_prior_of_guide(const bc_policy *policy);
 
+/* The one before it. */
+bc_prior bc_old_prior(const bc_policy *policy);
+
+/* Of the common mean's own prior. */
+double bc_common_precision(const bc_policy *policy, size_t column);
+
+/* What MacKay's update needs: coefficients' squares over their prior variance, and how many of them
+ * the rows determine. Under the right tau the two are equal. */
+typedef struct {
+    double squares, count;
+} bc_evidence;
+
+/* That update, for the tau of coefficients that arms share. */
+double bc_next_common_tau(const bc_policy *policy, double tau, bc_evidence found);
+
 /* Sets the prior of new features or, before any row, all of it. */
 void bc_prior_start(bc_policy *policy, size_t first_feature);
 
@@ -68,11 +89,61 @@ void bc_prior_fit(bc_policy *policy, bc_work *work);
 /* Sets the precision that the taus give in the current units. */
 void bc_prior_set_precision(bc_policy *policy);
 
-/* Rewrites the mean for new units. */
+/* Rewrites the mean and any effects for new units. */
 void bc_prior_map_mean(bc_policy *policy, bc_column_map map);
 
 /* Makes the old prior the current one, once no block has it. */
 void bc_prior_retire_old(bc_policy *policy);
+
+/* The next three files are for a policy with a catalogue, and work together with prior.c. */
+
+/* effects.c: what an arm's features do to its prior */
+
+/* The prior that a trained block has. */
+bc_prior bc_prior_of_block(const bc_policy *policy, size_t block);
+
+/* sum += scale * features @ effects */
+void bc_add_effects(const bc_policy *policy, const double *effects, const double *features,
+                    double scale, double *sum);
+
+/* Puts the effects of these features into an open block's prior (sign 1), or takes them out (-1).
+ * Of `work`, it uses only the row and the scratch. */
+void bc_effects_shift(bc_policy *policy, size_t block, bc_prior prior, const double *features,
+                      double sign, bc_work *work);
+
+/* The same for each block of a settled policy and its own features, if arms have any. */
+bc_status bc_effects_shift_all(bc_policy *policy, double sign);
+
+/* As a rule's member. */
+void bc_effects_rebase(bc_policy *policy, size_t block, const double *from, const double *to,
+                       bc_work *work);
+
+/* The effects, with a copy of the common mean as the constant's row. */
+double *bc_effects_with_mean(bc_policy *policy);
+
+/* retired.c: what removed arms taught. Vectors have a padded row for each term. */
+
+/* As a rule's member. */
+void bc_retired_add_arm(bc_policy *policy, size_t block, bc_work *work);
+
+/* Adds their curvature times a multiple of the step, or its diagonal. */
+void bc_retired_add_product(const bc_policy *policy, const double *step, double scale, double *sum);
+void bc_retired_add_diagonal(const bc_policy *policy, double *sum);
+
+/* Rewrites it for new units, or scales its weight if there is any. */
+void bc_retired_map(bc_policy *policy, bc_column_map map);
+void bc_retired_fade(bc_policy *policy, double factor);
+
+/* To merge it: the other lifts its rewards and moves its gradient to a fit of 0, and is pooled once
+ * the two have the same units. */
+void bc_retired_detach(bc_policy *policy, double lift);
+void bc_retired_pool(bc_policy *policy, bc_policy *other);
+
+/* fit_effects.c */
+
+/* Fits the effects, their taus and the common mean to blocks that all have the current prior. Adds
+ * to determined[g] how many effects on the columns of group g the rows determine. */
+void bc_effects_fit(bc_policy *policy, bc_work *work, double *determined);
 
 /* guard.c: the stages */
 

@@ -19,6 +19,7 @@
 void bc_fade_counts(bc_policy *policy, double factor) {
     bc_guarded_state *state = policy->state;
     state->memory *= factor;
+    bc_retired_fade(policy, factor);
     for (size_t stage = 0; stage < policy->stages.count; stage++) state->spent[stage] *= factor;
 }
 
@@ -32,21 +33,25 @@ void bc_fade_block_counts(bc_policy *policy, size_t block, double factor) {
 /* Refits one arm or, with a map, remaps it: in the guide, and in the stages if they change too. */
 static bc_status refit_arm(bc_policy *policy, size_t block, double factor, const bc_column_map *map,
                            bc_worker *worker) {
-    const bc_guarded_state *state = policy->state;
+    const double *features = policy->catalogue ? bc_terms(policy->catalogue, block) : NULL;
     bc_shape old = policy->models->shape;
-    old.prior = (bc_prior){state->old_precision, state->old_prior_mean, state->least_precision};
+    old.prior = bc_old_prior(policy);
     bc_guard_count_block(policy, block, -1);
     for (size_t i = 0; i < (map || factor < 1 ? policy->n_models : 1); i++) {
         bc_ridge *model = &policy->models[i];
         if (!bc_ridge_is_trained(model, block)) continue;
         if (bc_ridge_open(model, block) != BC_OK) return BC_NO_MEMORY;
         worker->status = BC_OK;
+        if (features && i == 0)
+            bc_effects_shift(policy, block, old.prior, features, -1, &worker->work);
         if (map)
             bc_ridge_remap(model, block, i ? &model->shape : &old, *map, worker);
         else
             bc_ridge_refit(model, block, i ? &model->shape : &old, factor, worker);
         /* Its rows span more than a double can hold, so it had no digit right. */
         if (worker->status != BC_OK) bc_ridge_set_to_prior(model, block);
+        if (features && i == 0)
+            bc_effects_shift(policy, block, model->shape.prior, features, 1, &worker->work);
     }
     worker->status = BC_OK;
     bc_guard_count_block(policy, block, 1);

@@ -53,6 +53,15 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
     FIELD(BC_PER_COLUMN, departures, BC_ANY_SIGN) \
     FIELD(BC_PER_COLUMN, squared_departures, BC_NOT_NEGATIVE) \
     FIELD(BC_PER_COLUMN_PAIR, information, BC_ANY_SIGN) \
+    /* effects.c: a row for each of an arm's features. The constant's is only scratch */ \
+    FIELD(BC_TERMS_BY_COLUMNS, effects, BC_ANY_SIGN) \
+    FIELD(BC_TERMS_BY_COLUMNS, old_effects, BC_ANY_SIGN) \
+    FIELD(BC_GROUPS_BY_GROUPS, effect_tau, .low = 1 / BC_MAX_PRODUCT, .high = BC_MAX_PRODUCT, \
+          .start = 0.1) \
+    /* retired.c */ \
+    FIELD(BC_TERMS_BY_COLUMNS, retired_gradient, BC_ANY_SIGN) \
+    FIELD(BC_COLUMNS_BY_COLUMNS, retired_information, BC_ANY_SIGN) \
+    FIELD(BC_TERMS_BY_TERMS, retired_terms, BC_ANY_SIGN) \
     /* refit.c */ \
     FIELD(BC_SCALAR, task, .high = BC_APPLY) \
     FIELD(BC_SCALAR, pass, BC_NOT_NEGATIVE) \

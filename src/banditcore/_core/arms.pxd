@@ -15,7 +15,7 @@ cdef class Arms:
 
     cdef Py_ssize_t count(self) noexcept
     cdef append_label(self, label)
-    cdef add(self, label)
+    cdef add(self, label, const double* features)
     cdef remove(self, list labels)
     cdef close_gaps(self)
     cdef drop_extra_labels(self)

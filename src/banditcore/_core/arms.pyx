@@ -36,8 +36,12 @@ cdef class Arms:
         self.labels.append(label)
         self.lookup.add(len(self.labels) - 1)
 
-    cdef add(self, label):
+    cdef add(self, label, const double* features):
+        """`features` are read only if the policy has a catalogue."""
         check_size(self.count() + 1, self.core.policy.models.shape.dim)
+        if self.core.policy.catalogue:
+            check_memory(c.bc_catalogue_reserve(self.core.policy.catalogue, len(self.labels) + 1))
+            c.bc_catalogue_write(self.core.policy.catalogue, len(self.labels), features)
         try:
             self.append_label(label)
             check_memory(c.bc_engine_add_arm(self.core))
@@ -54,6 +58,7 @@ cdef class Arms:
 
     cdef remove(self, list labels):
         """Distinct arms: all of them or none."""
+        check_memory(c.bc_engine_prepare_arms(self.core))
         if self.core.policy.n_gaps > <size_t>self.count():  # so that churn cannot fill the memory
             self.close_gaps()
         self.cached_tuple = None

@@ -65,6 +65,15 @@ cdef extern from "engine/engine.h" nogil:
                       double* out) noexcept
     const bc_kernels* bc_usable_kernels(size_t rank)
 
+    enum: BC_MAX_ARM_FEATURES
+    ctypedef struct bc_catalogue:
+        size_t n_features
+        uint8_t* groups
+    double* bc_terms(const bc_catalogue* catalogue, size_t block)
+    bc_status bc_catalogue_reserve(bc_catalogue* catalogue, size_t n_blocks)
+    void bc_catalogue_free(bc_catalogue* catalogue)
+    void bc_catalogue_write(bc_catalogue* catalogue, size_t block, const double* features)
+
     ctypedef struct bc_shape:
         const bc_kernels* kernels
         size_t n_features, dim
@@ -120,6 +129,7 @@ cdef extern from "engine/engine.h" nogil:
         size_t n_models, n_gaps
         bc_stages stages
         const uint8_t* groups
+        bc_catalogue* catalogue
     size_t bc_policy_n_blocks(const bc_policy* policy)
 
     ctypedef struct bc_engine:
@@ -187,6 +197,8 @@ cdef extern from "engine/engine.h" nogil:
     bc_status bc_engine_resize(bc_engine* engine, size_t n_features, bint keep_rows)
     bc_status bc_engine_add_arm(bc_engine* engine)
     bc_status bc_engine_copy_arm(bc_engine* engine, size_t source, size_t target)
+    bc_status bc_engine_prepare_arms(bc_engine* engine)
+    void bc_engine_change_arm(bc_engine* engine, size_t arm, const double* features)
     void bc_engine_remove_arm(bc_engine* engine, size_t arm)
     void bc_engine_close_gaps(bc_engine* engine, const bc_index* gaps)
     const char* bc_engine_setting(const bc_engine* engine, size_t index)

@@ -1,5 +1,5 @@
 from banditcore._core.arms cimport Arms
-from banditcore._core.c_api cimport bc_engine
+from banditcore._core.c_api cimport bc_catalogue, bc_engine
 from banditcore._core.lock cimport Lock
 from banditcore._core.reader cimport Reader
 from banditcore._core.records cimport Records
@@ -10,6 +10,8 @@ cdef class Handle:
     cdef bc_engine core
     cdef Py_ssize_t d  # the columns of the model, or -1 until __init__
     cdef Arms labelled  # None when shared
+    cdef bc_catalogue catalogue
+    cdef readonly object _arm_encoder  # None unless arms have features
     cdef Reader reader
     cdef Records records  # the reader, if it reads raw records
     cdef Stream stream
@@ -17,6 +19,7 @@ cdef class Handle:
     cdef bint uncommitted  # the C state may show part of a transaction
     cdef object __weakref__
 
+    cdef int start_catalogue(self, encoder, const double[:, ::1] features) except -1
     cdef Arms own_arms(self)
     cdef int close_gaps(self) except -1
     cdef int begin(self) except -1

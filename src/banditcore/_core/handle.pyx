@@ -28,7 +28,7 @@ cdef class Handle:
 
     def __init__(self, str rule, str backend, Py_ssize_t n_features, arms, names, bint intercept,
                  double ridge, double intercept_ridge, thresholds, bit_generator, bint seeded,
-                 bint first_wins, encoder):
+                 bint first_wins, encoder, catalogue):
         if self.core.rule:
             raise RuntimeError("a policy is built once; call reset() to start it afresh")
         cdef const c.bc_rule* found = c.bc_find_rule(rule.encode())
@@ -41,6 +41,8 @@ cdef class Handle:
         if arms is not None:
             self.labelled = Arms(arms)
             self.labelled.core = &self.core
+        if catalogue is not None:
+            self.start_catalogue(catalogue.encoder, catalogue.features)
         steps = np.array(thresholds, dtype=np.float64)
         layout = &c.bc_shared if arms is None else &c.bc_per_arm
         check_memory(c.bc_engine_init(&self.core, found, layout, shape,
@@ -55,6 +57,19 @@ cdef class Handle:
 
     def __dealloc__(self):
         c.bc_engine_free(&self.core)
+        c.bc_catalogue_free(&self.catalogue)
+
+    cdef int start_catalogue(self, encoder, const double[:, ::1] features) except -1:
+        cdef const unsigned char[:] groups = encoder.groups
+        assert len(groups) == features.shape[1] <= c.BC_MAX_ARM_FEATURES
+        self.catalogue.n_features = len(groups)
+        for k in range(len(groups)):
+            self.catalogue.groups[k] = groups[k]
+        check_memory(c.bc_catalogue_reserve(&self.catalogue, len(features)))
+        for block in range(len(features)):
+            c.bc_catalogue_write(&self.catalogue, block, &features[block, 0])
+        self.core.policy.catalogue, self._arm_encoder = &self.catalogue, encoder
+        return 0
 
     @property
     def _lock(self):
@@ -108,8 +123,10 @@ cdef class Handle:
             return self.records.finish(keep_changes)
         return self.reader.finish(keep_changes and self.core.policy.stats.updates > 0)
 
-    def _add_arms(self, list given, str name):
+    def _add_arms(self, list given, str name, const double[:, ::1] features=None):
+        """With a catalogue, `features` has a row for each."""
         cdef bint done = False
+        assert (features is None) == (self._arm_encoder is None)
         given = [labels.as_label(label, name) for label in given]
         with self._lock:
             arms = self.own_arms()
@@ -117,13 +134,21 @@ cdef class Handle:
                 check_size(arms.count() + len(given), self.records.encoder.max_features + 1)
             self.begin()
             try:
-                for label in given:
+                for i, label in enumerate(given):
                     if arms.find(label) != c.BC_SKIP:
                         raise ValueError(f"label {label!r} is already an arm")
-                    arms.add(label)
+                    arms.add(label, NULL if features is None else &features[i, 0])
                 done = True
             finally:
                 self.finish(done)
+
+    def _change_arms(self, list given, str name, const double[:, ::1] features not None):
+        with self._lock:
+            arms = self.own_arms()
+            blocks = [arms.block_of(label, name) for label in given]
+            check_memory(c.bc_engine_prepare_arms(&self.core))
+            for i in range(len(blocks)):
+                c.bc_engine_change_arm(&self.core, blocks[i], &features[i, 0])
 
     def _remove_arms(self, list given, str name):
         with self._lock:

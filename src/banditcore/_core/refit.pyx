@@ -50,13 +50,14 @@ cdef cnp.ndarray blocks_for(Handle handle, Handle other, str unknown):
     """The block here of each of the other's arms, or BC_SKIP."""
     if handle.labelled is None:
         return np.zeros(1, np.int32)
-    for label in other.labelled.labels:
+    cdef const c.bc_catalogue* catalogue = other.core.policy.catalogue
+    for block, label in enumerate(other.labelled.labels):
         if handle.labelled.find(label) != c.BC_SKIP:
             continue
         if unknown == "raise":
             raise faults.unknown_arm("other", label)
         if unknown == "add":
-            handle.labelled.add(label)
+            handle.labelled.add(label, c.bc_terms(catalogue, block) if catalogue else NULL)
     return handle.labelled.blocks_of(other.labelled.labels, 0, True)
 
 

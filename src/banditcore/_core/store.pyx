@@ -3,6 +3,7 @@
 cimport numpy as cnp
 from libc.math cimport NAN
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from banditcore._core cimport c_api as c
 from banditcore._core.arrays cimport doubles, new_array
@@ -64,6 +65,16 @@ cdef class Store(Handle):
             done = True
         finally:
             self.finish(done)
+
+    def _arm_features(self):
+        """A row for each arm, in a policy with a catalogue."""
+        cdef const int64_t[:] blocks = self.blocks()
+        cdef size_t width = self.catalogue.n_features
+        features = new_array(len(blocks), width, cnp.NPY_DOUBLE)
+        for i in range(len(blocks)):
+            memcpy(doubles(features) + i * width, c.bc_terms(&self.catalogue, blocks[i]),
+                   width * sizeof(double))
+        return features
 
     def _random_state(self):
         """PCG64's state, and whether it comes from a seed."""

@@ -13,6 +13,7 @@ from banditcore._inputs import columns
 from banditcore._inputs.labels import Label, as_labels
 from banditcore._inputs.numbers import Floats
 from banditcore._saving import archive, files
+from banditcore.features.arms import Catalogue
 from banditcore.policies import persistence
 from banditcore.policies.options import Arms, Options, Seed, read_encoder, read_names, read_options
 from banditcore.policies.summary import Summary, summarise
@@ -69,6 +70,7 @@ class Policy(_core.Engine):
         own: dict[str, Any],
         ridge: float,
         options: Options,
+        catalogue: Catalogue | None = None,
     ) -> None:
         common = read_options(options, type(self).__name__, arms is not None or n_features is None)
         encoder = read_encoder(options, n_features)
@@ -99,6 +101,7 @@ class Policy(_core.Engine):
             seed is not None,
             common["ties"] == "first",
             encoder,
+            catalogue,
         )
         self._ridges = ridges
         self._parameters = {"n_features": n_features} | (encoder.parameters if encoder else {})

@@ -7,15 +7,16 @@ import numpy as np
 
 from banditcore import _checks
 from banditcore._inputs.numbers import Floats
+from banditcore.features.arms import HINTS, Catalogue, read_catalogue
+from banditcore.policies.catalogue import CataloguePolicy
 from banditcore.policies.options import Arms, Options, Seed
-from banditcore.policies.scoring import ScoringPolicy
 from banditcore.policies.staged import StagedPolicy, falling_thresholds, stage_parameters
 
 # A stage this narrow would need about 1e12 rows for each coefficient.
 _SMALLEST_THRESHOLD = 1e-6
 
 
-class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
+class GuardedLinUCB(CataloguePolicy, StagedPolicy, rule=True):
     """The policy to start with. It has nothing to tune.
 
     A LinUCB *guide* chooses, and stages veto arms that are surely worse. The guide learns its prior
@@ -29,6 +30,10 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
 
     Parameters
     ----------
+    arm_features : dict or pandas frame, optional
+        In place of `arms`: each arm's record or vector, by its label. An arm then starts from what
+        arms like it have taught, and departs from that as its own rows come in. These first arms
+        fix which features count. The hints `categorical`, `ignore` and `curved` apply to them too.
     half_life : float, optional
         The number of rows after which a row has half of its weight. By default, it forgets only
         when it finds drift. `math.inf` switches off all tracking of drift.
@@ -60,6 +65,7 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
         n_features: int | None = None,
         *,
         arms: Arms = None,
+        arm_features: Any = None,
         seed: Seed = None,
         noise: float | None = None,
         theta_norm: float | None = None,
@@ -71,9 +77,24 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
         half_life: float | None = None,
         **options: Unpack[Options],
     ) -> None:
+        catalogue = None
+        if arm_features is not None:
+            if arms is not None:
+                raise TypeError("give arms or arm_features, not both: its labels are the arms")
+            catalogue = arm_features  # as it is when a policy is loaded
+            if not isinstance(catalogue, Catalogue):
+                catalogue = read_catalogue(arm_features, options)
+            arms = catalogue.labels
+            for hint in HINTS if n_features is not None else ():  # they were only for the arms
+                options.pop(hint, None)
         no_intercept = arms is not None and options.get("fit_intercept") in (False, np.False_)
         if ridge is None and (no_intercept or options.get("intercept_ridge") is not None):
             ridge = 1.0
+        if catalogue is not None and ridge is not None:
+            raise TypeError(
+                "arm_features works through the learnt prior, so it cannot go with ridge, "
+                "intercept_ridge or fit_intercept=False"
+            )
         ridge = None if ridge is None else _checks.ridge(ridge)
         if half_life != math.inf:
             half_life = _checks.optional_real(half_life, "half_life", closed=False)
@@ -86,7 +107,7 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
             "ridge": ridge,
             "half_life": half_life and float(half_life),
         }
-        super().__init__(n_features, arms, seed, own, ridge or 1.0, options)
+        super().__init__(n_features, arms, seed, own, ridge or 1.0, options, catalogue)
 
     @staticmethod
     def _thresholds(own: dict[str, Any], dimension: int) -> list[float]:
@@ -122,7 +143,12 @@ class GuardedLinUCB(ScoringPolicy, StagedPolicy, rule=True):
 
     def _fitted_coefs(self) -> Floats:
         coefs = super()._coefs()
-        coefs[self._rows(0) == 0] = self._read("prior_mean")
+        untrained = self._rows(0) == 0
+        coefs[untrained] = self._read("prior_mean")
+        if self._arm_encoder is not None:
+            features = self._arm_features()[untrained]
+            effects = self._read("effects").reshape(features.shape[1] + 1, -1)
+            coefs[untrained] += features @ effects[:-1, : coefs.shape[1]]
         return self._in_own_units(coefs)
 
     def _in_own_units(self, coefs: Floats) -> Floats:

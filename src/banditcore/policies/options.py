@@ -62,6 +62,8 @@ _HINTS = ("categorical", "ignore", "curved", "max_features", "sample")
 
 def read_options(options: Options, policy_name: str, needs_level: bool) -> dict[str, Any]:
     """The options that are among a policy's `parameters`, with their defaults."""
+    if "arm_features" in options:
+        raise TypeError(f"{policy_name} cannot learn from arm_features: use GuardedLinUCB")
     if unknown := sorted(options.keys() - Options.__optional_keys__):
         raise TypeError(f"{policy_name} has no argument {unknown[0]!r}")
     intercept, ridge = options.get("fit_intercept"), options.get("intercept_ridge")

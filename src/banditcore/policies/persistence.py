@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from banditcore import _checks, _runtime
 from banditcore._saving import archive, files, migrations, state
 from banditcore.features import state as encoder_state
+from banditcore.features.arms import import_catalogue
 from banditcore.policies.options import Seed, read_names
 from banditcore.policies.staged import read_thresholds
 
@@ -39,6 +40,9 @@ def snapshot(policy: "Policy") -> tuple[archive.Header, archive.Arrays]:
                 encoder, policy._labels()
             )
             arrays |= encoder_arrays
+        if policy._arm_encoder is not None:
+            header["arm_records"], arm_arrays = policy._arm_encoder.export(policy._arm_features())
+            arrays |= arm_arrays
         return header, arrays
 
 
@@ -57,14 +61,17 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
     saved_class: Any = CLASSES[header["policy"]]
     policy = saved_class.__new__(cls or saved_class)
     policy._saved_thresholds = read_thresholds(header["thresholds"], saved_class)
-    saved_class.__init__(policy, **header["parameters"], arms=header["arms"], seed=None)
+    arrays = dict(arrays)
+    arms = {"arms": header["arms"]}
+    if "arm_records" in header:
+        arms = {"arm_features": import_catalogue(header["arm_records"], arrays, header["arms"])}
+    saved_class.__init__(policy, **header["parameters"], **arms, seed=None)
     if (encoder := policy._encoder()) is None:
         policy._set_names(
             read_names(header["given_names"], policy.n_features),
             read_names(header["feature_names"], policy.n_features),
         )
     else:
-        arrays = dict(arrays)
         encoder_state.import_state(encoder, header["records"], arrays, policy.arms)
         policy._set_encoder(encoder)
     if _checks.switch(header["seeded"], "seeded"):
