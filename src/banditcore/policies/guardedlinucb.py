@@ -86,7 +86,7 @@ class GuardedLinUCB(CataloguePolicy, StagedPolicy, rule=True):
                 catalogue = read_catalogue(arm_features, options)
             arms = catalogue.labels
             for hint in HINTS if n_features is not None else ():  # they were only for the arms
-                options.pop(hint, None)
+                options.pop(hint, None)  # type: ignore[misc]
         no_intercept = arms is not None and options.get("fit_intercept") in (False, np.False_)
         if ridge is None and (no_intercept or options.get("intercept_ridge") is not None):
             ridge = 1.0

@@ -62,9 +62,10 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
     policy = saved_class.__new__(cls or saved_class)
     policy._saved_thresholds = read_thresholds(header["thresholds"], saved_class)
     arrays = dict(arrays)
-    arms = {"arms": header["arms"]}
+    arms: dict[str, Any] = {"arms": header["arms"]}
     if "arm_records" in header:
-        arms = {"arm_features": import_catalogue(header["arm_records"], arrays, header["arms"])}
+        labels = header["arms"] or ()
+        arms = {"arm_features": import_catalogue(header["arm_records"], arrays, labels)}
     saved_class.__init__(policy, **header["parameters"], **arms, seed=None)
     if (encoder := policy._encoder()) is None:
         policy._set_names(
