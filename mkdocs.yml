@@ -5,6 +5,7 @@ nav:
   - Home: index.md
   - User guide: guide.md
   - Raw records: records.md
+  - Catalogues: catalogues.md
   - Which policy?: which-policy.md
   - In production: production.md
   - Drop-in imports: migration.md
