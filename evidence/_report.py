@@ -8,7 +8,22 @@ from banditcore import GuardedLinUCB, LinUCB, lab
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 FIRST_SEED = 9000  # no default of any policy was chosen on seeds from here up
-TEXTBOOK_LINUCB = partial(LinUCB, alpha=1)
+TEXTBOOK_LINUCB = partial(LinUCB, alpha=1, fit_intercept=False)
+
+
+class ForgetfulLinUCB:
+    """LinUCB, with the weight of the past halved every `half_life` updates, in `steps` steps."""
+
+    def __init__(self, n_features, arms, seed, alpha=1, half_life=200, steps=1):
+        self.policy = TEXTBOOK_LINUCB(n_features, arms=arms, seed=seed, alpha=alpha)
+        self.select, self.updates = self.policy.select, 0
+        self.period, self.factor = half_life // steps, 0.5 ** (1 / steps)
+
+    def update(self, *feedback):
+        self.policy.update(*feedback)
+        self.updates += 1
+        if self.updates % self.period == 0:
+            self.policy.forget(self.factor)
 
 
 def parse_seeds(description, default):
@@ -46,7 +61,16 @@ def pass_mark(linucb_regret, is_trap):
 
 def print_duels(cases, seeds):
     """Print GuardedLinUCB against LinUCB on each case, and how many meet their mark."""
-    print_header("problem", "LinUCB", "GuardedLinUCB", "paired difference", "ratio", "mark", "met")
+    print_header(
+        "problem",
+        "LinUCB",
+        "GuardedLinUCB",
+        "paired difference",
+        "ratio",
+        "worst seeds",
+        "mark",
+        "met",
+    )
     passed = 0
     for case in cases:
         own_seeds = more(seeds, case.seed_factor)
@@ -65,6 +89,7 @@ def print_duels(cases, seeds):
             f"{guarded.mean:,.1f}",
             with_margin(results.difference("GuardedLinUCB", "LinUCB")),
             f"{guarded.mean / plain.mean:.2f}" if plain.mean else "-",
+            ", ".join(f"{result.regret[:, -1].max():,.0f}" for result in results.values()),
             f"{mark:,.1f}",
             "yes" if guarded.mean <= mark else "**no**",
         )

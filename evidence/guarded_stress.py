@@ -85,8 +85,27 @@ class PerArmTrap:
             yield lab.Rounds(batch.contexts[:, -1], means, means + noise, available)
 
 
+def with_both_signs(trap):
+    """Bait of either sign leaves no direction untried, so the guide has no reason to explore."""
+
+    def flip(batch, t, rng):
+        sign = rng.choice([-1, 1], t.shape) if batch.means.shape[1] == 1 else np.ones(t.shape)
+        means = sign * batch.means
+        rewards = batch.rewards - batch.means + means
+        return lab.Rounds(sign[..., None] * batch.contexts, means, rewards)
+
+    return Altered(trap, flip)
+
+
 def jackpot(rewards, t, rng):
     return np.where(np.arange(10) == 0, 30.0 * (rng.random(t.shape) < 0.02), rewards)
+
+
+FOUR_ARMS = Repeated([1], [0.2, 0.4, 0.5, 0.8], noise=0.3)
+
+
+def best_arm_fails(means, t):
+    return np.where((t >= HALF_TIME) & (means == means.max()), 0, means)
 
 
 def spikes(rng, shape):
@@ -97,8 +116,8 @@ def basket_sizes(rewards, t, rng):
     return rewards * rng.lognormal(-0.5, 1, t.shape)
 
 
-# Problems like these were run while the policy was being designed, on other seeds.
-SEEN = [
+# These were run while the policy was being designed, on other seeds.
+CASES = [
     Case("contexts visit five clusters in turn", Shifting(move=five_clusters)),
     Case("contexts x 0.05 until half time", Shifting(move=tiny_at_first)),
     Case("four features are zero until half time", Shifting(move=new_features)),
@@ -146,10 +165,6 @@ SEEN = [
     trap("the trap, rewards 1,000 rounds late", lab.Late(lab.Trap())),
     trap("the trap, per-arm, 2 arms", PerArmTrap(2)),
     trap("the trap, per-arm, 10 arms", PerArmTrap(10)),
-]
-
-# These were first run after it was finished.
-UNSEEN = [
     Case("contexts circle slowly", Shifting(move=circling)),
     Case("the same, ε = 0.2", Shifting(move=circling, epsilon=0.2)),
     Case(
@@ -174,9 +189,10 @@ UNSEEN = [
     ),
     trap("the trap, noise 1", lab.Trap(noise=1)),
     trap("the trap, 20,000 rounds", lab.Trap(), 20_000),
+    trap("the trap, bait of both signs", with_both_signs(lab.Trap())),
+    trap("the same, 20,000 rounds", with_both_signs(lab.Trap()), 20_000),
+    Case("no context; the best arm stops paying", with_means(FOUR_ARMS, best_arm_fails)),
 ]
 
 if __name__ == "__main__":
-    seeds = parse_seeds(__doc__, default=20)
-    print_duels(SEEN, seeds)
-    print_duels(UNSEEN, seeds)
+    print_duels(CASES, parse_seeds(__doc__, default=20))

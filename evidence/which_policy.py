@@ -2,7 +2,7 @@
 
 import numpy as np
 from _cases import PER_ARM, Case, rescaled, trap
-from _report import IMAGES, TEXTBOOK_LINUCB, parse_seeds, print_header, print_row
+from _report import IMAGES, TEXTBOOK_LINUCB, ForgetfulLinUCB, parse_seeds, print_header, print_row
 from matplotlib.figure import Figure
 
 from banditcore import GuardedLinUCB, LinGreedy, LinTS, LinUCB, SquareCB, SupLinUCB, lab
@@ -23,23 +23,9 @@ CASES = [
 LEAST_RATIO, GREATEST_RATIO = 0.01, 100
 
 
-class ForgetfulLinUCB:
-    """LinUCB, with the weight of the past halved every 200 updates."""
-
-    def __init__(self, n_features, arms, seed):
-        self.policy, self.updates = TEXTBOOK_LINUCB(n_features, arms=arms, seed=seed), 0
-        self.select = self.policy.select
-
-    def update(self, *feedback):
-        self.policy.update(*feedback)
-        self.updates += 1
-        if self.updates % 200 == 0:
-            self.policy.forget(0.5)
-
-
 DEFAULTS = {p.__name__: p for p in (GuardedLinUCB, LinUCB, SupLinUCB, LinTS, LinGreedy, SquareCB)}
 DEFAULTS["LinUCB"] = TEXTBOOK_LINUCB
-OTHER_ALPHAS = lab.grid(LinUCB, alpha=[0.1, 0.3, 3, 10])
+OTHER_ALPHAS = lab.grid(TEXTBOOK_LINUCB, alpha=[0.1, 0.3, 3, 10])
 MARKERS = {
     "GuardedLinUCB": {"marker": "o", "color": "#0072b2", "s": 90, "zorder": 3},
     "SupLinUCB": {"marker": "s", "color": "#d55e00", "s": 36},
