@@ -14,7 +14,7 @@
 
 bool bc_columns_scaling(const bc_policy *policy, bc_scaling *scaling) {
     const bc_guarded_state *state = policy->state;
-    *scaling = (bc_scaling){state->centre, state->scale, state->column_rows ? FIRST_CHANGE : 0};
+    *scaling = (bc_scaling){state->centre, state->scale, state->column_rows > 0 ? FIRST_CHANGE : 0};
     return bc_learns_prior(policy);
 }
 
@@ -109,7 +109,7 @@ void bc_columns_pool(bc_policy *policy, bc_policy *other) {
     own->column_rows = their->column_rows = rows + their->column_rows;
     for (size_t j = 0; j < policy->shape.n_features; j++) {
         double step = their->column_mean[j] - own->column_mean[j];
-        double mean = rows ? own->column_mean[j] + share * step : their->column_mean[j];
+        double mean = rows > 0 ? own->column_mean[j] + share * step : their->column_mean[j];
         if (fabs(step) <= BC_LEAST_CHANGE) step = 0;
         double squares =
             own->squared_deviations[j] + their->squared_deviations[j] + rows * share * step * step;

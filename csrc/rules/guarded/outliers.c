@@ -32,7 +32,7 @@ static bc_status release(bc_policy *policy, size_t side) {
     bc_guarded_state *state = policy->state;
     if (state->extreme[side] <= state->accepted[side]) state->extreme[side] = state->accepted[side];
     bool all_vouched = state->extreme[side] <= reach_of(state, side);
-    if (!state->times_seen[side] || !all_vouched) return BC_OK;
+    if (state->times_seen[side] == 0 || !all_vouched) return BC_OK;
     state->accepted[side] = state->extreme[side];
     state->times_seen[side] = 0;
     size_t n = policy->shape.n_features;
@@ -52,7 +52,7 @@ static bc_status release(bc_policy *policy, size_t side) {
 }
 
 bc_status bc_outliers_release(bc_policy *policy) {
-    if (!((bc_guarded_state *)policy->state)->varied) return BC_OK;
+    if (((bc_guarded_state *)policy->state)->varied == 0) return BC_OK;
     return release(policy, BC_LOW) == BC_OK ? release(policy, BC_HIGH) : BC_NO_MEMORY;
 }
 
@@ -144,9 +144,9 @@ static bc_status count_first_values(bc_policy *policy, size_t block, double rewa
 
 bc_status bc_outliers_admit(bc_policy *policy, size_t block, double *reward, double weight) {
     bc_guarded_state *state = policy->state;
-    if (!state->varied && !is_third_value(state, *reward))
+    if (state->varied == 0 && !is_third_value(state, *reward))
         return count_first_values(policy, block, *reward, weight);
-    if (!state->varied && judge_first_values(policy, *reward) != BC_OK) return BC_NO_MEMORY;
+    if (state->varied == 0 && judge_first_values(policy, *reward) != BC_OK) return BC_NO_MEMORY;
 
     size_t side = *reward > state->accepted[BC_HIGH] ? BC_HIGH : BC_LOW;
     double value = sign_of(side) * *reward, *accepted = &state->accepted[side];
@@ -171,8 +171,8 @@ bc_status bc_outliers_pool(bc_policy *policy, bc_policy *other) {
     for (size_t side = BC_LOW; side <= BC_HIGH; side++) {
         if (policy->stats->updates == 0)
             state->accepted[side] = state->extreme[side] = from->accepted[side];
-        if (!state->varied && scale_withheld(policy, side, 0) != BC_OK) return BC_NO_MEMORY;
-        if (!from->varied && scale_withheld(other, side, 0) != BC_OK) return BC_NO_MEMORY;
+        if (state->varied == 0 && scale_withheld(policy, side, 0) != BC_OK) return BC_NO_MEMORY;
+        if (from->varied == 0 && scale_withheld(other, side, 0) != BC_OK) return BC_NO_MEMORY;
         double vouched = fmin(state->extreme[side], from->extreme[side]);
         state->accepted[side] = fmax(vouched, fmax(state->accepted[side], from->accepted[side]));
         state->extreme[side] = fmax(state->extreme[side], from->extreme[side]);

@@ -100,7 +100,7 @@ void bc_prior_start(bc_policy *policy, size_t first) {
             state->common_tau[group] = FIRST_COMMON_TAU;
         }
         state->old_precision[n] = state->precision[n] = learnt ? state->row_weight
-                                                        : given->fit_intercept
+                                                        : given->fit_intercept != 0
                                                             ? policy->shape.intercept_ridge
                                                             : PINNED;
     }

@@ -57,6 +57,10 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
         header, arrays = migrations.from_version_1(header, arrays)
     if not isinstance(header["arms"], list | tuple | None):
         raise ValueError("its arms are not a list")
+    # GuardedLinUCB's state grows with the square of this, so a false one must not reach __init__.
+    n_features, precision = header["parameters"]["n_features"], arrays.get("state/precision")
+    if n_features is not None and precision is not None and precision.size - 1 != n_features:
+        raise ValueError("its n_features is not that of its state")
 
     saved_class: Any = CLASSES[header["policy"]]
     policy = saved_class.__new__(cls or saved_class)
