@@ -39,7 +39,7 @@ def test_verdicts_are_counted_on_every_kind_of_log(script, capsys, monkeypatch):
 
 def test_every_case_is_played_and_judged(script, capsys):
     stress = script("guarded_stress")
-    cases = [*script("guarded_vs_linucb").CASES, *stress.SEEN, *stress.UNSEEN]
+    cases = [*script("guarded_vs_linucb").CASES, *stress.CASES]
     script("_report").print_duels([case._replace(rounds=40) for case in cases], range(2))
     printed = capsys.readouterr().out
     met, missed = printed.count("| yes |"), printed.count("| **no** |")
