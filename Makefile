@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 PIP := "$(BIN)/python" -m pip --quiet
 TIMING := --benchmark-quiet --benchmark-min-time=0.0001 --benchmark-max-time=0.25
-NATIVE := CMakeLists.txt $(shell find csrc src -name '*.[ch]' -o -name '*.p[xy][ix]' -o -name '*.txt')
+NATIVE := CMakeLists.txt $(shell find csrc src -name '*.[ch]' -o -name '*.pxd' -o -name '*.pyx' -o -name '*.txt')
 
 .PHONY: demo test install lint docs bench test-obp bench-obp obp-environment
 

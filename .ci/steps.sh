@@ -100,8 +100,6 @@ step_compilers() {
 
 step_versions() {
     distributions
-    environment oldest "$(wheel)" --group test "numpy==2.0.0" "scipy==1.13.0"
-    test_installed oldest "$root/tests/core"
     conda_forge newest_python "python=3.15"
     python=$scratch/newest_python/bin/python environment newest "$(sdist)" --group test
     test_installed newest "$root/tests/core"

@@ -52,7 +52,7 @@ def sweep_horizon(ax, seeds):
     ]
     for signal, intervals in zip(SIGNALS, by_signal, strict=True):
         report(f"θ of length {signal:g}", ax, HORIZONS, intervals)
-    worst = list(map(max, *by_signal))
+    worst = list(map(max, *by_signal, strict=True))
     print_row(
         "the worst of them", *map(with_margin, worst), exponent(HORIZONS, [w[0] for w in worst])
     )

@@ -18,7 +18,7 @@ jobs:
           fetch-depth: 0 # pip cannot install from a shallow clone's git URL
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
 

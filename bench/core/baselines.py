@@ -38,7 +38,9 @@ class Ridge:
             return np.sqrt((self.stacked @ X).reshape(self.arms, -1) @ X)
         parts = np.array_split(X, 1 + X.size * self.arms // 2**21)  # the product stays in cache
         products = ((part @ self.stacked.T).reshape(len(part), self.arms, -1) for part in parts)
-        return np.sqrt(np.vstack(list(map(np.vecdot, products, (p[:, None] for p in parts)))))
+        return np.sqrt(
+            np.vstack(list(map(np.vecdot, products, (p[:, None] for p in parts), strict=True)))
+        )
 
     def estimate(self, X):
         return self.means(X), self.widths(X)

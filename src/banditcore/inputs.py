@@ -59,7 +59,7 @@ class Features:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice) -> "Features":
+    def __getitem__(self, rows: slice) -> Features:
         return Features(self.values[rows], self.columns)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:

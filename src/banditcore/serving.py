@@ -40,7 +40,7 @@ def save_checkpoint(policy: Policy, path: files.PathOrFile, position: Any) -> No
         raise TypeError(f"policy must be a policy, not {policy!r:.60}")
     try:
         unchanged = json.loads(json.dumps(position, allow_nan=False)) == position
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         unchanged = False
     if not unchanged:
         raise TypeError(

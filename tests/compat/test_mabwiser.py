@@ -83,7 +83,7 @@ def scaled_ridge(X, arms, rewards, n_scaled):
     Z = np.c_[(X - X[:n_scaled].mean(axis=0)) / X[:n_scaled].std(axis=0), np.ones(len(X))]
     gram = [Z[arms == arm].T @ Z[arms == arm] + np.eye(Z.shape[1]) for arm in (0, 1)]
     sums = [Z[arms == arm].T @ rewards[arms == arm] for arm in (0, 1)]
-    return Z @ np.transpose(list(map(np.linalg.solve, gram, sums)))
+    return Z @ np.transpose(list(map(np.linalg.solve, gram, sums, strict=True)))
 
 
 def scaled_model(arms=(0, 1)):

@@ -52,7 +52,7 @@ def test_every_form_of_mask_means_the_same(kind, rng):
     expected = list(new().select_many(Xs, masks))
     for form in (masks.tolist(), np.asfortranarray(masks), sets, list(map(frozenset, sets))):
         assert list(new().select_many(Xs, form)) == expected
-        assert list(map(new().select, Xs, form)) == expected
+        assert list(map(new().select, Xs, form, strict=True)) == expected
     for form in (masks[0], masks[0].tolist(), sets[0]):
         assert_array_equal(new().select_many(Xs, form), new().select_many(Xs, masks[[0] * 30]))
 
@@ -65,7 +65,7 @@ def test_select_many_is_select_in_order(kind, d, n_arms, n, per_arm, masked, rng
     Xs = rounds(batch, rng, n, n_arms=n_arms)
     Xs[::7] = 0
     masks = random_masks(rng, n, n_arms) if masked else None
-    expected = list(map(single.select, Xs, masks if masked else [None] * n))
+    expected = list(map(single.select, Xs, masks if masked else [None] * n, strict=True))
     assert list(batch.select_many(Xs, masks)) == expected
     assert_same_future(batch, single)
 

@@ -93,7 +93,7 @@ class Machine(RuleBasedStateMachine):
     def select_many(self, n, masked):
         Xs, masks = self.rounds(n, masked)
         choices = self.policy.select_many(Xs, masks if masked else None)
-        assert all(map(self.plain.allows, choices, Xs, masks))
+        assert all(map(self.plain.allows, choices, Xs, masks, strict=False))
 
     @rule(masked=st.booleans())
     def probabilities_and_decide(self, masked):

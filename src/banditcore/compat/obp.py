@@ -3,7 +3,7 @@
 import enum
 import sys
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from banditcore.inputs import check_integer, check_real, read_features, read_num
 
 __all__ = ["GuardedLinUCB", "LinEpsilonGreedy", "LinTS", "LinUCB", "SupLinUCB"]
 
-Core = TypeVar("Core", bound=banditcore.Policy)
-ScoringCore = TypeVar("ScoringCore", bound=banditcore.ScoringPolicy)
 
 # The model of obp's own policies, which have no setting for either.
 _OBP_MODEL: dict[str, Any] = {"ridge": 1.0, "fit_intercept": False}
@@ -28,7 +26,7 @@ class PolicyType(enum.Enum):
 
 
 @dataclass(eq=False)
-class _ContextualPolicy(Generic[Core]):
+class _ContextualPolicy[Core: banditcore.Policy]:
     dim: int
     n_actions: int
     len_list: int = 1
@@ -95,7 +93,7 @@ class _ContextualPolicy(Generic[Core]):
 
 
 @dataclass(eq=False)
-class _RankingPolicy(_ContextualPolicy[ScoringCore]):
+class _RankingPolicy[ScoringCore: banditcore.ScoringPolicy](_ContextualPolicy[ScoringCore]):
     @property
     def theta_hat(self) -> NDArray[np.float64]:
         """The coefficients, of shape (dim, n_actions)."""

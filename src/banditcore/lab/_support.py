@@ -2,7 +2,7 @@
 
 import importlib
 from types import ModuleType
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,9 @@ from banditcore.inputs import (
     read_sparse,
 )
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
 
 _MAX_ROUND_SIZE = 2**27  # numbers: 1 GiB
 
@@ -38,7 +38,7 @@ def require(module: str, extra: str) -> ModuleType:
         ) from error
 
 
-def progress_bar(rounds: int, shown: bool) -> "tqdm[NoReturn]":
+def progress_bar(rounds: int, shown: bool) -> tqdm[NoReturn]:
     """A bar that appears only on a terminal, and only after a second."""
     disable = None if shown else True
     return tqdm(
@@ -92,7 +92,7 @@ def read_numbers_or_none(X: Any, name: str, records: bool | None) -> Features | 
         return None
     try:
         return read_contexts(X, name)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         if records is not None or isinstance(X, np.ndarray) or is_sparse(X):
             raise
         return None

@@ -49,7 +49,7 @@ class _Terms(NamedTuple):
     errors: Floats
 
     @classmethod
-    def of_slots(cls, baseline: Floats, weights: Floats, errors: Floats, shown: Mask) -> "_Terms":
+    def of_slots(cls, baseline: Floats, weights: Floats, errors: Floats, shown: Mask) -> _Terms:
         """A slate counts as one row, with its slots' mean weight and the sum of their terms."""
         weight, error = weights.sum(axis=1) / shown.sum(axis=1), (errors * shown).sum(axis=1)
         np.divide((weights * errors).sum(axis=1), weight, out=error, where=weight > 0)
@@ -64,7 +64,7 @@ class _Terms(NamedTuple):
         sums.add(self.by_row(), self.weights, self.errors, extremes, chances)
         return sums
 
-    def less(self, other: "_Terms") -> "_Terms":
+    def less(self, other: _Terms) -> _Terms:
         weights, errors = self.weights - other.weights, (self.errors + other.errors) / 2
         return _Terms(self.by_row() - other.by_row() - weights * errors, weights, errors)
 

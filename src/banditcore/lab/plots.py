@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 _DASHES = ("-", "--", "-.", ":")
 
 
-def plot_regret(comparison: Comparison, ax: "Axes | None" = None, level: float = 0.95) -> "Axes":
+def plot_regret(comparison: Comparison, ax: Axes | None = None, level: float = 0.95) -> Axes:
     """Draw each policy's mean regret over the rounds, with its confidence band."""
     curves = {name: (result.rounds, result.curve(level)) for name, result in comparison.items()}
     return _draw_bands(_axes(ax, "round", "cumulative regret"), curves, marker="")
 
 
 def plot_epsilon(
-    sweep: Mapping[float, Comparison], ax: "Axes | None" = None, level: float = 0.95
-) -> "Axes":
+    sweep: Mapping[float, Comparison], ax: Axes | None = None, level: float = 0.95
+) -> Axes:
     """Draw final regret against misspecification, from a comparison for each epsilon."""
     if not sweep:
         raise ValueError("sweep is empty")
@@ -36,7 +36,7 @@ def plot_epsilon(
     return _draw_bands(_axes(ax, "misspecification ε", "final regret"), curves, marker="o")
 
 
-def plot_stages(comparison: Comparison, ax: "Axes | None" = None) -> "Axes":
+def plot_stages(comparison: Comparison, ax: Axes | None = None) -> Axes:
     """Draw the mean number of rows that each staged policy stored in each stage."""
     staged = {
         name: np.trim_zeros(result.stage_counts.mean(axis=0), "b")
@@ -57,7 +57,7 @@ def plot_stages(comparison: Comparison, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def _axes(ax: "Axes | None", xlabel: str, ylabel: str) -> "Axes":
+def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     if ax is None:
         _, ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")
     ax.set(xlabel=xlabel, ylabel=ylabel)
@@ -65,9 +65,7 @@ def _axes(ax: "Axes | None", xlabel: str, ylabel: str) -> "Axes":
     return ax
 
 
-def _draw_bands(
-    ax: "Axes", curves: Mapping[str, tuple[ArrayLike, Interval]], marker: str
-) -> "Axes":
+def _draw_bands(ax: Axes, curves: Mapping[str, tuple[ArrayLike, Interval]], marker: str) -> Axes:
     lines = []
     for i, (x, (mean, low, high)) in enumerate(curves.values()):
         (line,) = ax.plot(x, mean, linestyle=_DASHES[i % len(_DASHES)], marker=marker)
@@ -78,7 +76,7 @@ def _draw_bands(
     return ax
 
 
-def _legend(ax: "Axes", handles: Sequence[Any], names: Iterable[str]) -> None:
+def _legend(ax: Axes, handles: Sequence[Any], names: Iterable[str]) -> None:
     # Set afterwards, or matplotlib would hide a name that starts with _ and typeset one with $.
     legend = ax.legend(handles, [""] * len(handles), frameon=False)
     for text, name in zip(legend.get_texts(), names, strict=True):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +10,7 @@ from banditcore.inputs import check_integer, check_real
 from banditcore.lab._support import Floats, Integers, check_round
 from banditcore.lab.protocols import Problem, Rounds, batches
 
-MeanReward: TypeAlias = Callable[[Floats, Integers], Floats]
+type MeanReward = Callable[[Floats, Integers], Floats]
 
 
 def unit_vectors(rng: Generator, *shape: int) -> Floats:

@@ -1,7 +1,7 @@
 """What the lab asks of a problem and of a policy."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -67,7 +67,7 @@ class Learner(Protocol):
         """``update(x, reward)`` in the shared layout, ``update(x, reward, arm)`` per-arm."""
 
 
-LearnerFactory: TypeAlias = Callable[..., Learner]
+type LearnerFactory = Callable[..., Learner]
 
 
 def batches(rounds: int, numbers_per_round: int) -> Iterator[Integers]:

@@ -71,7 +71,7 @@ class Result:
         """Mean regret at each checkpoint, with a pointwise interval."""
         return mean_interval(self.regret, level)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """A pandas frame with the columns seed, round, regret and reward."""
         frame: pd.DataFrame = require("pandas", "frames").DataFrame(
             {
@@ -116,7 +116,7 @@ class Comparison(Mapping[str, Result]):
         """
         return mean_interval(self[first].regret[:, -1] - self[second].regret[:, -1], level)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """A pandas frame with the columns policy, seed, round, regret and reward."""
         frames = {name: result.to_frame() for name, result in self.items()}
         stacked: pd.DataFrame = require("pandas", "frames").concat(frames, names=["policy", None])
@@ -131,6 +131,6 @@ class Comparison(Mapping[str, Result]):
             rows.append((str(name), f"{mean:,.1f}", interval, speed))
         name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         return "\n".join(
-            "   ".join([name.ljust(name_width), *map(str.rjust, figures, widths)])
+            "   ".join([name.ljust(name_width), *map(str.rjust, figures, widths, strict=True)])
             for name, *figures in rows
         )

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2
 
 # The classes that a saved policy can name.
-CLASSES: dict[str, type["Policy"]] = {}
+CLASSES: dict[str, type[Policy]] = {}
 
 
-def snapshot(policy: "Policy") -> tuple[archive.Header, archive.Arrays]:
+def snapshot(policy: Policy) -> tuple[archive.Header, archive.Arrays]:
     with policy._committed:
         given_names, names = policy._names()
         random_state, seeded = policy._random_state()
@@ -87,7 +87,7 @@ def restore(header: archive.Header, arrays: archive.Arrays, cls: Any = None) -> 
     return policy
 
 
-def copy_to(policy: "Policy", backend: str) -> Any:
+def copy_to(policy: Policy, backend: str) -> Any:
     with _runtime.use_backend(backend):
         return restore(*snapshot(policy), type(policy))
 

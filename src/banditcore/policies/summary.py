@@ -108,7 +108,7 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[object]], n_left: int)
     return "\n".join(lines)
 
 
-def summarise(policy: "Policy") -> Summary:
+def summarise(policy: Policy) -> Summary:
     with policy._committed:
         encoder, labels, n_updates = policy._encoder(), policy.arms, policy.n_updates
         encoder, names = encoder and encoder.copy(), policy.feature_names

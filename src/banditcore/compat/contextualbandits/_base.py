@@ -2,7 +2,7 @@
 
 import copy
 import os
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,8 @@ from banditcore.compat.contextualbandits import _inputs
 from banditcore.compat.contextualbandits._inputs import ArgumentError, on_dense, require
 from banditcore.inputs import chunks, is_sparse
 
-Core = TypeVar("Core", bound=banditcore.Policy)
-ScoringCore = TypeVar("ScoringCore", bound=banditcore.ScoringPolicy)
 
-
-class OnlinePolicy(Generic[Core]):
+class OnlinePolicy[Core: banditcore.Policy]:
     """A policy with one model for each arm, built at the first fit."""
 
     # Unseeded policies share this one. Were it their own, their copies would all repeat its draws.
@@ -182,7 +179,7 @@ if hasattr(os, "register_at_fork"):  # not on Windows
     os.register_at_fork(after_in_child=_reseed_unseeded_policies)
 
 
-class ScoringOnlinePolicy(OnlinePolicy[ScoringCore]):
+class ScoringOnlinePolicy[ScoringCore: banditcore.ScoringPolicy](OnlinePolicy[ScoringCore]):
     """A policy that has a score for every arm."""
 
     def _scores(self, policy: ScoringCore, X: Any) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 """contextualbandits' `LinUCB` and `LinTS`."""
 
 import math
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,12 @@ from banditcore.compat.contextualbandits._base import ScoringOnlinePolicy
 from banditcore.compat.contextualbandits._inputs import non_negative, on_dense, require
 from banditcore.inputs import is_sparse, read_features
 
-Core = TypeVar("Core", banditcore.LinUCB, banditcore.LinTS)
 
 # The size of the noise that breaks ties at random, for scores of at most 1.
 _TIE_NOISE = 1e-12
 
 
-class _LinearPolicy(ScoringOnlinePolicy[Core]):
+class _LinearPolicy[Core: (banditcore.LinUCB, banditcore.LinTS)](ScoringOnlinePolicy[Core]):
     """Adds the rules for arms with few rewards. While none applies, the core alone chooses."""
 
     _AUTO_PRIOR_STRENGTH: float

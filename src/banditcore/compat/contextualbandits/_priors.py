@@ -46,7 +46,7 @@ def parse_prior(prior: Any) -> NDArray[np.float64]:
     try:
         single = np.isscalar(prior[-1])
         rows = np.array([(a, b, n) for (a, b), n in ([prior] if single else prior)], np.float64)
-    except (TypeError, ValueError, IndexError):
+    except TypeError, ValueError, IndexError:
         raise ArgumentError(
             f"beta_prior must be 'auto', ((a, b), n) or a list of those, not {prior!r}"
         ) from None

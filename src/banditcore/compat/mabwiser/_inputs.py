@@ -62,7 +62,7 @@ def _is_series(values: Any) -> bool:
 def has_missing(rewards: Any) -> bool:
     try:
         return not np.isfinite(np.asarray(rewards, np.float64)).all()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return True
 
 

@@ -84,7 +84,7 @@ class MAB:
         self._borrowed_rows: dict[Any, int] = {}  # each warm-started arm's count when it started
 
     @property  # type: ignore[misc]
-    def __class__(self) -> type["MAB"]:
+    def __class__(self) -> type[MAB]:
         # mabwiser's Simulator admits only instances of its own abstract base class. isinstance
         # reads this attribute first, so registering here works in any order of imports, and
         # without our importing mabwiser.

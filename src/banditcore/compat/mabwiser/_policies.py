@@ -1,7 +1,7 @@
 """The named tuples that describe a policy, and the core policy that each one stands for."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn
 
 import banditcore
 from banditcore.compat._common import TINY_RIDGE, given
@@ -103,14 +103,14 @@ class NeighborhoodPolicy:
     class TreeBandit(_NotOffered): ...
 
 
-LearningPolicyType: TypeAlias = (
+LearningPolicyType = (
     LearningPolicy.LinUCB
     | LearningPolicy.LinTS
     | LearningPolicy.LinGreedy
     | LearningPolicy.SupLinUCB
     | LearningPolicy.GuardedLinUCB
 )
-NeighborhoodPolicyType: TypeAlias = None
+type NeighborhoodPolicyType = None
 
 _STAGED = ("SupLinUCB", "GuardedLinUCB")
 _OFFERED = ("LinUCB", "LinTS", "LinGreedy", *_STAGED)

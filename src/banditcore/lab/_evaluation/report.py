@@ -22,7 +22,7 @@ _COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f
 _PROFILES = 4  # fields whose segments are drawn
 
 
-def page(result: "Evaluation") -> str:
+def page(result: Evaluation) -> str:
     headline, grounds = wording.verdict(result)
     number, best = wording.number_format(result), wording.shown(result.best_arm)
     gains = [
@@ -94,7 +94,7 @@ def _ticks(low: float, high: float) -> list[float]:
     return [step * i for i in range(first, max(math.ceil(high / step), first + 1) + 1)]
 
 
-def _who_gets_what(result: "Evaluation") -> list[Element]:
+def _who_gets_what(result: Evaluation) -> list[Element]:
     order = np.argsort([-arm.share for arm in result.arms], kind="stable")
     named, others = np.split(order, [len(_COLOURS) - 1])
     labels = [wording.shown(result.arms[arm].label) for arm in named]
@@ -135,7 +135,7 @@ def _who_gets_what(result: "Evaluation") -> list[Element]:
     ]
 
 
-def _fields(result: "Evaluation", number: Callable[[float], str]) -> list[Element]:
+def _fields(result: Evaluation, number: Callable[[float], str]) -> list[Element]:
     if not result.fields:
         return []
     longest, cells = result.fields[0].changes or 1, []

@@ -67,7 +67,7 @@ def run(log: LogRows, fit_rows: int, level: float, progress: bool) -> Evaluation
         judged_rows=judged,
         level=level,
         reward=log.reader.named[log.reward].name,
-        arms=tuple(map(Arm, log.arms, *per_arm)),
+        arms=tuple(map(Arm, log.arms, *per_arm, strict=True)),
         logging=logging,
         personalised=personalised,
         gain_over_best_arm=judge.gain_over_best_arm(level),

@@ -28,7 +28,7 @@ def shown(label: object) -> str:
     return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 23]}...{text[-20:]}"
 
 
-def number_format(result: "Evaluation") -> Callable[..., str]:
+def number_format(result: Evaluation) -> Callable[..., str]:
     """With as many decimals as the values' intervals call for."""
     _, low, high, _ = result.logging
     scale = high - low if high > low else abs(result.logging.mean) or 1
@@ -37,7 +37,7 @@ def number_format(result: "Evaluation") -> Callable[..., str]:
     return lambda number, sign="": "?" if math.isnan(number) else format(number, f"{sign}z{style}")
 
 
-def verdict(result: "Evaluation") -> tuple[str, str]:
+def verdict(result: Evaluation) -> tuple[str, str]:
     """A headline, and its grounds."""
     number, best = number_format(result), f'"{shown(result.best_arm)}"'
     mean, low, high = result.gain_over_best_arm
@@ -65,7 +65,7 @@ def verdict(result: "Evaluation") -> tuple[str, str]:
     )
 
 
-def notes(result: "Evaluation") -> list[str]:
+def notes(result: Evaluation) -> list[str]:
     """What the reader should know before trusting the verdict."""
     found = []
     if result.left_out:
@@ -91,7 +91,7 @@ def notes(result: "Evaluation") -> list[str]:
     return found
 
 
-def method(result: "Evaluation") -> str:
+def method(result: Evaluation) -> str:
     fitted = "all of them"
     if result.fitted_rows < result.rows:
         fitted = f"a random sample of {result.fitted_rows:,} (--fit-rows)"
@@ -102,14 +102,14 @@ def method(result: "Evaluation") -> str:
     )
 
 
-def values(result: "Evaluation") -> list[tuple[str, Value]]:
+def values(result: Evaluation) -> list[tuple[str, Value]]:
     """The two policies, and then the arms from the best down."""
     arms = sorted(result.arms, key=lambda arm: -arm.value.mean)
     singles = [(f'always "{shown(arm.label)}"', arm.value) for arm in arms]
     return [("personalised", result.personalised), ("as logged", result.logging), *singles]
 
 
-def column_rows(result: "Evaluation") -> list[Sequence[str]]:
+def column_rows(result: Evaluation) -> list[Sequence[str]]:
     rows = [
         (shown(name), role, kind, f"{missing:,}" if missing else "", remark)
         for name, role, kind, missing, remark in result.columns
@@ -117,7 +117,7 @@ def column_rows(result: "Evaluation") -> list[Sequence[str]]:
     return [("column", "use", "read as", "missing", "remark"), *rows]
 
 
-def text(result: "Evaluation") -> str:
+def text(result: Evaluation) -> str:
     number = number_format(result)
     shares = [f"{arm.share:.0%}" for arm in sorted(result.arms, key=lambda arm: -arm.value.mean)]
     interval = f"{100 * result.level:g}% interval"
