@@ -73,7 +73,7 @@ def read_features(X: Any, names: Sequence[str | int] | None = None, name: str = 
     """
     values, found = columns.read_features(X, columns.as_names(names) if names else None, name)
     if values.size and not -MAX_MAGNITUDE <= values.min() <= values.max() <= MAX_MAGNITUDE:
-        index = tuple(np.argwhere(~(np.abs(values) <= MAX_MAGNITUDE))[0])
+        index = tuple(np.argwhere(~(np.abs(values) <= MAX_MAGNITUDE))[0].tolist())
         raise faults.bad_number(numbers.place(name, index), values[index], MAX_MAGNITUDE)
     return Features(np.asarray(values, order="C"), found or ())
 

@@ -16,6 +16,7 @@
 BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
 
 #define BC_ANY_SIGN .low = -BC_MAX_PRODUCT, .high = BC_MAX_PRODUCT
+#define BC_FEATURE .low = -2 * BC_MAX_MAGNITUDE, .high = 2 * BC_MAX_MAGNITUDE
 #define BC_NOT_NEGATIVE .high = BC_MAX_PRODUCT
 #define BC_POSITIVE .low = 1 / BC_MAX_PRODUCT, .high = BC_MAX_PRODUCT, .start = 1
 
@@ -31,11 +32,11 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
     FIELD(BC_SCALAR, spread, BC_NOT_NEGATIVE) \
     FIELD(BC_PER_BLOCK, block_weight, BC_NOT_NEGATIVE) \
     /* columns.c: the standard units, and the sums that will give the next ones */ \
-    FIELD(BC_PER_COLUMN, centre, BC_ANY_SIGN) \
+    FIELD(BC_PER_COLUMN, centre, BC_FEATURE) \
     FIELD(BC_PER_COLUMN, scale, BC_NOT_NEGATIVE) \
     FIELD(BC_SCALAR, column_rows, BC_NOT_NEGATIVE) \
-    FIELD(BC_PER_COLUMN, column_mean, BC_ANY_SIGN) \
-    FIELD(BC_PER_COLUMN, deviations, BC_NOT_NEGATIVE) \
+    FIELD(BC_PER_COLUMN, column_mean, BC_FEATURE) \
+    FIELD(BC_PER_COLUMN, deviations, .high = BC_MAX_MAGNITUDE * BC_MAX_MAGNITUDE) \
     FIELD(BC_PER_COLUMN, squared_deviations, BC_NOT_NEGATIVE) \
     /* prior.c: tau for each group of columns, and for the intercept */ \
     FIELD(BC_ARRAY, own_tau, BC_POSITIVE) \

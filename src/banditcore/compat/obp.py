@@ -256,7 +256,7 @@ def _legacy_generator(random_state: Any) -> np.random.RandomState:
     if isinstance(random_state, np.random.RandomState):
         return random_state
     if random_state is None:  # shares the global state, so that numpy.random.seed governs it
-        return np.random.RandomState(np.random.get_bit_generator())  # type: ignore[attr-defined]
+        return np.random.RandomState(np.random.get_bit_generator())
     if not isinstance(random_state, int | np.integer):
         raise ValueError(f"random_state must be None, an int or a RandomState: {random_state!r}")
     return np.random.RandomState(random_state)

@@ -96,7 +96,8 @@ class Draft:
 
     def add_scales(self, scales: Structs) -> None:
         self.scales = np.concatenate([self.scales, scales])
-        self.slots["varies"][scales["slot"][scales["unit"] > 0]] = True
+        varying = scales["slot"][scales["unit"] > 0]
+        self.slots["varies"][varying] = True
 
     def owners(self, scales: Structs) -> NDArray[np.int64]:
         """The field of each."""

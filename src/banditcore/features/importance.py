@@ -30,7 +30,8 @@ def effects(layout: Layout, coef: Floats) -> Floats:
 
     def answers() -> Floats:
         rows = [row[at] for row, at in zip(entries, present, strict=True)]
-        return layout.encode(Table.of_rows(rows)) @ coef[:, : layout.width].T
+        means: Floats = layout.encode(Table.of_rows(rows)) @ coef[:, : layout.width].T
+        return means
 
     usual, result = answers(), np.zeros(len(fields))
     for field, key in enumerate(fields["key"]):
@@ -50,7 +51,8 @@ def _draw(
     """Every entry that the field can have, for each row, and whether the row has it."""
     field = layout.arrays["fields"][index]
     scales, levels = layout.arrays["scales"], layout.arrays["levels"]
-    scales = scales[layout.arrays["slots"]["field"][scales["slot"]] == index]
+    owners = layout.arrays["slots"]["field"][scales["slot"]]
+    scales = scales[owners == index]
     levels = levels[levels["field"] == index]
     slots = np.unique(scales["slot"])
 

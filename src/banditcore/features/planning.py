@@ -75,7 +75,8 @@ def _choose_fields(
     order = np.lexsort((keys, -counts))[:MAX_FIELDS]
     need = np.minimum(list(map(votes_for_field, range(len(order)))), n_rows / 4)
     order = order[counts[order] >= need]
-    order = order[np.cumsum(numbers_in(entries[firsts[order]])) <= MAX_VALUES]
+    sizes = numbers_in(entries[firsts[order]])
+    order = order[sizes.cumsum() <= MAX_VALUES]
     draft.add_fields(entries[firsts[order]], names)
     return np.asarray(counts[order])
 
@@ -93,8 +94,10 @@ def _choose_levels(draft: Draft, entries: Structs, n_rows: int) -> Structs:
         (entries["element"] == LEVEL) & np.isin(entries["field"], draft.fields["key"])
     ]
     keys, firsts, counts = np.unique(entries["level"], return_index=True, return_counts=True)
-    by_key = np.argsort(draft.fields["key"])
-    fields = by_key[np.searchsorted(draft.fields["key"], entries["field"][firsts], sorter=by_key)]
+    known, owners = draft.fields["key"], entries["field"][firsts]
+    by_key = np.argsort(known)
+    places = np.searchsorted(known, owners, sorter=by_key)
+    fields = by_key[places]
     levels = structs("levels", len(keys), key=keys, field=fields, count=counts, column=NONE)
     levels = levels[np.lexsort((keys, -counts, fields))]
     need = np.array(list(map(votes_for_level, _ranks(levels["field"])))) - (n_rows <= _FEW_ROWS)
@@ -138,7 +141,7 @@ def _share_columns(
         np.full(len(wants_missing), 1.5),
         np.arange(len(wants_flag)) + 0.5,  # the sparse fields take one turn among them
     ]
-    granted = np.argsort(np.argsort(np.concatenate(turns), kind="stable")) < room
+    granted = np.concatenate(turns).argsort(kind="stable").argsort() < room
     linear, level, missing, flag = np.split(granted, np.cumsum([len(turn) for turn in turns])[:-1])
 
     scalars = ~embedding[owners[wants_linear]]
@@ -157,8 +160,8 @@ def _share_columns(
 
 def _add_ramps(draft: Draft, scales: Structs, numbers: Floats, room: int) -> None:
     short = draft.fields["length"][draft.owners(scales)] <= LONG_VECTOR
-    ordered = np.sort(numbers, axis=0)
-    curves = np.flatnonzero(short & (np.count_nonzero(np.diff(ordered, axis=0) > 0, axis=0) > 1))
+    steps = np.diff(np.sort(numbers, axis=0), axis=0) > 0
+    curves = np.flatnonzero(short & (steps.sum(axis=0) > 1))
     most = min(MAX_RAMPS, room // max(1, len(curves)))
     for i in curves if len(curves) <= _MOST_RANKED else ():
         fit_ramps(scales[i], numbers[:, i], most if most > 1 else MAX_RAMPS)
@@ -175,8 +178,10 @@ def _weigh_waves(
     climbs = (n_rows >= _FEW_ROWS) & np.all(np.diff(numbers, axis=0) > 0, axis=0)
     weights = (scales["unit"] > 0) & ~climbs & (fields["kind"] != DATE)
     # An embedding counts as a few numbers, or it would drown the other fields.
-    weights = weights * np.sqrt(np.where(fields["length"] > LONG_VECTOR, 8 / fields["length"], 1))
-    z = np.nan_to_num(np.clip((numbers - scales["center"]) * scales["unit"], -3, 3))
+    counted = np.where(fields["length"] > LONG_VECTOR, 8 / fields["length"], 1)
+    weights = weights * np.sqrt(counted)
+    z = (numbers - scales["center"]) * scales["unit"]
+    z = np.nan_to_num(z.clip(-3, 3))
     shares = levels["count"] / n_rows
     variance = weights**2 @ z.var(axis=0) + shares @ (1 - shares)
     if variance > 0:
@@ -189,7 +194,9 @@ def _set_gains(draft: Draft, scales: Structs, levels: Structs, n_rows: int) -> N
     """Each group gets a total variance of about 1, which is what a fixed ridge expects."""
     sizes = np.bincount(draft.columns["group"], minlength=len(Group))
     linear = scales["linear"] != NONE
-    scales["gain"][linear] /= np.sqrt(sizes[draft.columns["group"][scales["linear"][linear]]])
+    columns = scales["linear"][linear]
+    groups = draft.columns["group"][columns]
+    scales["gain"][linear] /= np.sqrt(sizes)[groups]
     shares = levels["count"] / n_rows
     draft.header["level_gain"] = 1 / np.sqrt(max(1, shares @ (1 - shares)))
     draft.header["ramp_gain"] = 1 / np.sqrt(max(1, sizes[Group.RAMPS] / 6))

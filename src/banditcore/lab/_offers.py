@@ -52,7 +52,7 @@ class Offers:
         sizes = self.sizes[rows, None]
         columns = np.arange(sizes.max(initial=0))
         found = self.arms.take(self.starts[rows, None] + columns, mode="clip")
-        return np.where(columns < sizes, found, -1)
+        return np.asarray(np.where(columns < sizes, found, -1))
 
     def columns_of(self, played: Integers) -> Integers:
         """Where each row's played arms are in its offer, or -1. All are bisected at once."""
@@ -61,7 +61,7 @@ class Offers:
             half = left // 2
             at, left = at + half * (self.arms.take(at + half, mode="clip") <= played), left - half
         found = (left > 0) & (self.arms.take(at, mode="clip") == played)
-        return np.where(found, at - self.starts[:, None], -1)
+        return np.asarray(np.where(found, at - self.starts[:, None], -1))
 
 
 def as_masks(table: Integers, n_arms: int) -> Mask:

@@ -74,7 +74,8 @@ class ScoringPolicy(Policy):
         ridge = np.append(np.full(dim - 1, self._ridges[0]), self._ridges[1])
         explained = sum(np.sum(dtpsv(dim, u, c) ** 2) for u, c in zip(factors, coefs, strict=True))
         residual = squares.sum() - explained - np.sum(coefs**2 @ ridge)
-        n_fitted = coefs.size - np.sum(factors**2 @ ridge[np.tril_indices(dim)[1]])
+        _, columns = np.tril_indices(dim)
+        n_fitted = coefs.size - (factors**2 @ ridge[columns]).sum()
         freedom = weights.sum() - n_fitted
         return math.sqrt(max(residual, 0) / freedom) if complete and freedom >= 1 else math.nan
 

@@ -13,7 +13,6 @@ from banditcore.compat.contextualbandits._base import ScoringOnlinePolicy
 from banditcore.compat.contextualbandits._inputs import non_negative, on_dense, require
 from banditcore.inputs import is_sparse, read_features
 
-
 # The size of the noise that breaks ties at random, for scores of at most 1.
 _TIE_NOISE = 1e-12
 

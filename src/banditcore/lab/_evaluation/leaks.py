@@ -75,8 +75,12 @@ class _Bets:
         """The logarithms of the e-values, by stake, group and arm."""
         sizes = np.bincount(codes, minlength=1)
         cells, shape = codes * self._n_arms + self._played[rows], (len(sizes), self._n_arms)
-        won = np.array([np.bincount(cells, row[rows], math.prod(shape)) for row in self._won])
-        return np.asarray(won.reshape(-1, *shape) + np.outer(self._lost, sizes)[..., None])
+        won: Floats = np.array(
+            [np.bincount(cells, row[rows], math.prod(shape)) for row in self._won]
+        )
+        won = won.reshape((-1, *shape))
+        won += np.outer(self._lost, sizes)[..., None]
+        return won
 
 
 def _mean(logarithms: Any) -> float:
