@@ -12,7 +12,7 @@ demo: $(VENV)/.built $(VENV)/.demo
 	"$(BIN)/banditcore" compare --data "$(VENV)/demo/plotnine/data/diamonds.csv" --label cut --seeds 2
 
 test: install
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" -n auto --dist worksteal
 
 install: $(VENV)/.built $(VENV)/.dev
 

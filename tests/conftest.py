@@ -1,5 +1,7 @@
 """Fixtures and options for the whole suite."""
 
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
@@ -26,6 +28,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     settings.load_profile("long" if config.getoption("--long") else "quick")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the processes that tests start
 
 
 @pytest.fixture(autouse=True, scope="session")

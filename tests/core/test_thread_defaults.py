@@ -56,7 +56,7 @@ def fork_after_large_calls():
     for _ in range(3):
         policy.estimate(X)
         assert process.num_threads() == 4
-        with warnings.catch_warnings(record=True) as caught:  # from Python 3.12
+        with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             if not (pid := os.fork()):
                 os._exit(0)
@@ -65,6 +65,5 @@ def fork_after_large_calls():
 
 
 @linux_only
-def test_idle_threads_leave_before_a_fork_and_come_back(monkeypatch):
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+def test_idle_threads_leave_before_a_fork_and_come_back():
     run_alone(fork_after_large_calls)

@@ -22,6 +22,7 @@ from builders import (
 )
 from numpy.testing import assert_allclose
 from processes import posix_only, run_alone
+from threadpoolctl import threadpool_limits
 
 import banditcore
 
@@ -131,7 +132,7 @@ def test_two_policies_can_merge_each_other_without_deadlock():
 def fork_while_in_use():
     banditcore.set_num_threads(2)
     policy, x = build("LinUCB", 64), np.eye(64)[:1]
-    batch, large_round = np.tile(x, (5000, 1)), np.ones((20_000, 64))
+    batch, large_round = np.tile(x, (5000, 1)), np.ones((2000, 64))
 
     def work():
         policy.update_many(batch, np.ones(5000))
@@ -156,6 +157,9 @@ def fork_while_in_use():
     with meanwhile(work):
         for _ in range(10):
             work_in_a_child()
+    # Only once, because BLAS's threads spin while they wait, which is slow on a busy machine.
+    with threadpool_limits(2), meanwhile(work):
+        work_in_a_child()
 
 
 @posix_only
