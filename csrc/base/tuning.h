@@ -32,6 +32,8 @@
     ENTRY(joined_arms, 256) \
     /* Rows from which the normal equations pay, apart from their dependence on the features */ \
     ENTRY(gram_rows, 24) \
+    /* The most rows that a catalogue's block keeps as a low rank, if its features allow */ \
+    ENTRY(low_rank_rows, 32) \
     /* Rows in each part of a sum that threads share */ \
     ENTRY(rows_per_part, 4096) \
     /* Multiply-adds from which threads share a decision, or a change to the model */ \
@@ -47,7 +49,7 @@
     ENTRY(bounded_widths) ENTRY(sketched_widths) ENTRY(exact_widths) \
     ENTRY(norm_bounds) ENTRY(sketches) ENTRY(heap_rankings) \
     ENTRY(precomputed_means) ENTRY(precomputed_widths) ENTRY(joined_rounds) \
-    ENTRY(gram_solves) ENTRY(summed_parts) \
+    ENTRY(gram_solves) ENTRY(summed_parts) ENTRY(low_rank_changes) \
     ENTRY(threaded_passes) ENTRY(threaded_rounds) ENTRY(threaded_changes)
 /* clang-format on */
 

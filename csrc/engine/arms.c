@@ -53,7 +53,7 @@ bc_status bc_engine_copy_arm(bc_engine *engine, size_t source, size_t target) {
     count_block(engine, target, -1);
     EACH_MODEL(model, engine) {
         if (status == BC_OK && bc_ridge_is_trained(model, source))
-            status = bc_ridge_open(model, target);
+            status = bc_ridge_open_afresh(model, target, bc_ridge_rank(model, source));
     }
     bc_engine_finish(engine, status == BC_OK);
     if (status != BC_OK) return status;

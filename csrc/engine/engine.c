@@ -35,7 +35,10 @@ bc_status bc_engine_init(bc_engine *engine, const bc_rule *rule, const bc_layout
     policy->stages.models = policy->models + n_leading;
     policy->stages.count = n_stages;
 
-    EACH_MODEL(model, engine) *model = (bc_ridge){.shape = policy->shape, .n_blocks = n_blocks};
+    EACH_MODEL(model, engine)
+        *model = (bc_ridge){
+            .shape = policy->shape, .compact = policy->catalogue != NULL, .n_blocks = n_blocks};
+    if (policy->catalogue) policy->stages.models->twin = policy->models;
     for (size_t stage = 0; stage < n_stages; stage++)
         policy->stages.thresholds[stage] = thresholds[stage];
     if (rule->prior) policy->models[0].shape.prior = rule->prior(policy);

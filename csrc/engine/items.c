@@ -57,7 +57,9 @@ bc_status bc_item_write(const bc_item *item, size_t block, const double *values)
     double high = item->part ? item->part->high : item->field->high;
     for (size_t i = 0; i < item->length; i++)
         if (!(low <= values[i] && values[i] <= high)) return BC_BAD_STATE;
-    if (item->model && bc_ridge_open(item->model, block) != BC_OK) return BC_NO_MEMORY;
+    if (item->model && !bc_ridge_is_trained(item->model, block) &&
+        bc_ridge_open_afresh(item->model, block, BC_FULL_RANK) != BC_OK)
+        return BC_NO_MEMORY;
     if (item->part) return item->part->write(item->model, block, values) ? BC_OK : BC_BAD_STATE;
     memcpy(field_values(item, block), values, item->length * sizeof *values);
     return BC_OK;

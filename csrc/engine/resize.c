@@ -42,7 +42,8 @@ static bc_status copy_rows(bc_engine *to, const bc_engine *from) {
         const bc_ridge *old = &from->policy.models[i];
         for (size_t block = 0; block < old->n_blocks && !bc_ridge_is_blank(old); block++) {
             if (!bc_ridge_is_trained(old, block)) continue;
-            if (bc_ridge_open(model, block) != BC_OK) return BC_NO_MEMORY;
+            if (bc_ridge_open_afresh(model, block, bc_ridge_rank(old, block)) != BC_OK)
+                return BC_NO_MEMORY;
             bc_ridge_extend(model, old, block);
             for (size_t s = 0; s < 2 && i == 0; s++)
                 copy_state(states[s][0], states[s][1], n_features, n_added,

@@ -1,6 +1,6 @@
 #include "model/parts.h"
 
-#include "model/factor.h"
+#include "model/low_rank.h"
 
 static size_t rows_length(const bc_ridge *model) {
     (void)model;
@@ -58,6 +58,34 @@ static bool write_factor(bc_ridge *model, size_t block, const double *values) {
     bc_matrix u = {(double *)values, model->shape.dim, 0};
     bc_ridge_write_factor(model, block, u, INFINITY);
     return could_be_factor(&model->shape, u);
+}
+
+void bc_read_low_rank(const bc_ridge *model, size_t block, double *values) {
+    const bc_low_rank *low_rank = model->block[block].low_rank;
+    size_t dim = model->shape.dim;
+    for (size_t k = 0; k < low_rank->rank; k++)
+        memcpy(values + k * dim, low_rank->rows + k * model->shape.stride, dim * sizeof *values);
+}
+
+bc_status bc_write_low_rank(bc_ridge *model, size_t block, size_t rank, bool lags,
+                            const double *values) {
+    const bc_shape *shape = &model->shape;
+    if (!model->compact || rank > bc_min(BC_MAX_RANK, shape->n_features) ||
+        (lags && !bc_has_moving_prior(shape)))
+        return BC_BAD_STATE;
+    for (size_t i = 0; i < rank * shape->dim; i++)
+        if (!(fabs(values[i]) <= BC_MAX_MAGNITUDE)) return BC_BAD_STATE;
+    if (bc_ridge_open_afresh(model, block, rank) != BC_OK) return BC_NO_MEMORY;
+    bc_low_rank *low_rank = model->block[block].low_rank;
+    low_rank->rank = rank;
+    memset(low_rank->rows, 0, rank * shape->stride * sizeof *values);
+    for (size_t k = 0; k < rank; k++)
+        memcpy(low_rank->rows + k * shape->stride, values + k * shape->dim,
+               shape->dim * sizeof *values);
+    bc_ridge_set_lag(model, block, lags);
+    bc_low_rank_refresh(model, block);
+    bc_ridge_share_rows(model, block);
+    return isfinite(bc_ridge_log_det(model, block)) ? BC_OK : BC_BAD_STATE;
 }
 
 #define MAX_COEF (BC_MAX_MAGNITUDE * BC_MAX_MAGNITUDE * BC_MAX_MAGNITUDE)

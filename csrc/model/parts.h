@@ -17,4 +17,9 @@ typedef struct {
 extern const bc_part bc_parts[];
 extern const size_t bc_n_parts;
 
+/* A low rank takes the factor's place, as rank * dim values. It is written before the parts. */
+void bc_read_low_rank(const bc_ridge *model, size_t block, double *values);
+bc_status bc_write_low_rank(bc_ridge *model, size_t block, size_t rank, bool lags,
+                            const double *values);
+
 #endif

@@ -1,6 +1,6 @@
 /* Draws from a block's posterior, and measures of its size. */
 #include "model/covariance.h"
-#include "model/ridge.h"
+#include "model/low_rank.h"
 
 void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double *z) {
     const bc_shape *shape = &model->shape;
@@ -22,8 +22,12 @@ void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double 
 bc_matrix bc_ridge_covariance(const bc_ridge *model, size_t block, bc_work *work) {
     bc_matrix u = bc_scratch_matrix(work, 0, model->shape.dim);
     bc_matrix covariance = bc_scratch_matrix(work, 1, u.n);
-    bc_ridge_read_factor(model, block, u);
-    bc_form_covariance(model->shape.kernels, u, covariance);
+    if (model->factor[block]) {
+        bc_ridge_read_factor(model, block, u);
+        bc_form_covariance(model->shape.kernels, u, covariance);
+    } else {
+        bc_low_rank_covariance(model, block, covariance, u);
+    }
     return covariance;
 }
 
@@ -32,6 +36,10 @@ void bc_ridge_times_covariance(const bc_ridge *model, size_t block, const double
     const bc_shape *shape = &model->shape;
     const double *column = bc_ridge_intercept_column(model, block);
     memset(product, 0, bc_pad(shape->dim) * sizeof *product);
+    if (!model->factor[block]) {
+        bc_low_rank_solve(model, block, vector, product);
+        return;
+    }
     bc_work_load(work, vector);
     shape->kernels->project(&work->row, model->factor[block], shape->n_features, product);
     shape->kernels->transform(model->factor[block], shape->n_features, product);
@@ -56,6 +64,7 @@ double bc_ridge_widest_axis(const bc_ridge *model, size_t block) {
 
 double bc_ridge_log_det(const bc_ridge *model, size_t block) {
     if (!bc_ridge_is_trained(model, block)) return 0;
+    if (!model->factor[block]) return bc_low_rank_log_det(model, block);
     double sum = 0;
     for (size_t j = 0; j < model->shape.dim; j++)
         sum -= 2 * log(diagonal(model, block, j) * sqrt(bc_prior_precision(&model->shape, j)));

@@ -1,6 +1,8 @@
 /* Changing what a block's rows count for: forgetting, merging, and a new prior. */
 #include "model/reweigh.h"
 
+#include "model/low_rank.h"
+
 /* One task for each block from `first`. */
 typedef struct {
     bc_ridge *model;
@@ -54,6 +56,10 @@ static void loosen_bounds(bc_ridge *model, size_t block, const bc_shape *old, do
 /* V becomes factor * (V - the old prior) + the prior. */
 void bc_ridge_refit(bc_ridge *model, size_t block, const bc_shape *old, double factor,
                     bc_worker *worker) {
+    if (!model->factor[block]) {
+        bc_low_rank_refit(model, block, old, factor, NULL, &worker->work);
+        return;
+    }
     bool same = old == &model->shape;
     double growth = 1 / sqrt(factor), share = same ? 1 - factor : 1;
     bc_gram_clear(&worker->gram);
@@ -72,6 +78,10 @@ void bc_ridge_refit(bc_ridge *model, size_t block, const bc_shape *old, double f
 /* Mapped rows have no cheap rank-one form, so rounding is covered by a little more ridge. */
 void bc_ridge_remap(bc_ridge *model, size_t block, const bc_shape *old, bc_column_map map,
                     bc_worker *worker) {
+    if (!model->factor[block]) {
+        bc_low_rank_refit(model, block, old, 1, &map, &worker->work);
+        return;
+    }
     for (double jitter = 1e-14; jitter < 1; jitter *= 1e3) {
         bc_gram_clear(&worker->gram);
         bc_gram_add_block(&worker->gram, model, block, 1, &worker->work);
@@ -96,7 +106,7 @@ static void forget_block(void *data, size_t task, size_t thread) {
 bc_status bc_ridge_forget(bc_ridge *model, size_t first, size_t count, double factor) {
     assert(0 <= factor && factor <= 1);
     for (size_t block = first; block < first + count; block++)
-        if (bc_ridge_is_trained(model, block) && bc_ridge_open(model, block) != BC_OK)
+        if (bc_ridge_is_trained(model, block) && bc_ridge_open_rows(model, block, 0) != BC_OK)
             return BC_NO_MEMORY;
     reweigh_job job = {.model = model, .first = first, .factor = factor};
     return bc_workers_run(&job.workers, &model->shape, count * model->shape.dim, forget_block, &job,
@@ -115,6 +125,11 @@ static void merge_block(void *data, size_t task, size_t thread) {
         bc_ridge_copy(model, block, job->other, from);
         return;
     }
+    bc_ridge_count_rows(model, block, bc_ridge_rows(job->other, from));
+    if (!model->factor[block]) {
+        bc_low_rank_merge(model, block, job->other, from, &worker->work);
+        return;
+    }
 
     bc_gram_clear(&worker->gram);
     bc_gram_add_block(&worker->gram, model, block, 1, &worker->work);
@@ -130,17 +145,19 @@ static void merge_block(void *data, size_t task, size_t thread) {
         learn_prior(model, block, &model->shape, -1, worker);
     }
     check_block(model, block, worker);
-    bc_ridge_count_rows(model, block, bc_ridge_rows(job->other, from));
 }
 
 bc_status bc_ridge_merge(bc_ridge *model, const bc_index *blocks, const bc_ridge *other,
                          size_t first, size_t count) {
     assert(model != other && model->shape.kernels == other->shape.kernels);
     assert(model->shape.dim == other->shape.dim);
-    for (size_t i = 0; i < count; i++)
-        if (blocks[i] != BC_SKIP && bc_ridge_is_trained(other, first + i) &&
-            bc_ridge_open(model, (size_t)blocks[i]) != BC_OK)
+    for (size_t i = 0; i < count; i++) {
+        if (blocks[i] == BC_SKIP || !bc_ridge_is_trained(other, first + i)) continue;
+        size_t block = (size_t)blocks[i], rank = bc_ridge_rank(other, first + i);
+        if ((bc_ridge_rows(model, block) ? bc_ridge_open_rows(model, block, rank)
+                                         : bc_ridge_open_afresh(model, block, rank)) != BC_OK)
             return BC_NO_MEMORY;
+    }
     reweigh_job job = {.model = model, .first = first, .other = other, .blocks = blocks};
     return bc_workers_run(&job.workers, &model->shape, count * model->shape.dim, merge_block, &job,
                           count);

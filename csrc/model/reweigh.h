@@ -15,7 +15,8 @@ bc_status bc_ridge_merge(bc_ridge *model, const bc_index *blocks, const bc_ridge
                          size_t first, size_t count);
 
 /* The next two put an open block, which was fitted under the prior of `old`, under the model's own.
- * They fail by setting worker->status to BC_LOST_PRECISION. */
+ * To change its rows, it is opened by bc_ridge_open_rows. They fail by setting worker->status to
+ * BC_LOST_PRECISION. */
 
 /* Also multiplies the weight of its rows by the factor. */
 void bc_ridge_refit(bc_ridge *model, size_t block, const bc_shape *old, double factor,

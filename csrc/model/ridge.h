@@ -7,27 +7,42 @@
  *
  * With an intercept, U's last column is kept apart, and "factor" is the rest:
  * width**2 = norm(x @ factor)**2 + ([x, 1] @ intercept column)**2. The second part is cheap to take
- * exactly, so widths can be bounded as tightly as without an intercept, however small its ridge. */
+ * exactly, so widths can be bounded as tightly as without an intercept, however small its ridge.
+ *
+ * In a compact model, a block with few rows has a low rank in place of U (see low_rank.h), and
+ * only blocks with a factor have rows in the table. */
 #ifndef BC_RIDGE_H
 #define BC_RIDGE_H
 
 #include "model/bounds.h"
 
+/* The most that a low rank can be, and what stands for a factor. */
+#define BC_MAX_RANK 32
+#define BC_FULL_RANK (BC_MAX_RANK + 1)
+
+typedef struct bc_low_rank bc_low_rank;
+
 typedef struct {
     int64_t rows;
+    double *extra;         /* the start of its own memory, or NULL if it is untrained */
+    bc_low_rank *low_rank; /* or NULL */
+    bool parity;           /* of the prior that a low rank was fitted under */
     bool in_journal;
 } bc_block;
 
 typedef struct bc_saved_block bc_saved_block;
 
 /* Outside model/, the members after `n_blocks` are reached only through the functions below. */
-typedef struct {
+typedef struct bc_ridge {
     bc_shape shape;
-    size_t n_extra; /* doubles that each trained block keeps for the model's owner */
+    size_t n_extra;              /* doubles that each trained block keeps for the model's owner */
+    bool compact;                /* for very many blocks, with an intercept */
+    const struct bc_ridge *twin; /* a model that often has the same rows, or NULL */
     size_t n_blocks;
 
     size_t capacity;
-    double **factor; /* each is followed by the block's extra doubles */
+    void *tables;    /* the memory of the next three */
+    double **factor; /* NULL for a block without one */
     double *coef;    /* for each block, a padded row, then one for the intercept column */
     bc_block *block;
     bc_bounds bounds;
@@ -41,7 +56,24 @@ static inline bool bc_ridge_is_blank(const bc_ridge *model) { return model->capa
 
 static inline bool bc_ridge_is_trained(const bc_ridge *model, size_t block) {
     assert(block < model->n_blocks);
+    return !bc_ridge_is_blank(model) && (model->factor[block] || model->block[block].low_rank);
+}
+
+static inline bool bc_ridge_has_factor(const bc_ridge *model, size_t block) {
     return !bc_ridge_is_blank(model) && model->factor[block];
+}
+
+static inline bool bc_ridge_has_low_rank(const bc_ridge *model, size_t block) {
+    return model->compact && !bc_ridge_is_blank(model) && model->block[block].low_rank;
+}
+
+/* Whether a block of low rank still has the prior before the current one. */
+static inline bool bc_ridge_lags(const bc_ridge *model, size_t block) {
+    return model->block[block].parity != bc_prior_parity(&model->shape);
+}
+
+static inline void bc_ridge_set_lag(bc_ridge *model, size_t block, bool lags) {
+    model->block[block].parity = lags != bc_prior_parity(&model->shape);
 }
 
 /* Whether a block may be changed: see bc_ridge_open. */
@@ -70,14 +102,23 @@ static inline size_t bc_ridge_coef_size(const bc_ridge *model) {
     return bc_ridge_coef_rows(model) * model->shape.stride;
 }
 
-/* Under a moving prior, an untrained block's rows may be out of date. */
+/* Under a moving prior, or in a compact model, those of a block without a factor mean nothing. */
 static inline double *bc_ridge_row(const bc_ridge *model, size_t block, size_t row) {
     assert(block < model->capacity && row < bc_ridge_coef_rows(model));
     return model->coef + block * bc_ridge_coef_size(model) + row * model->shape.stride;
 }
 
 static inline double *bc_ridge_coef(const bc_ridge *model, size_t block) {
+    if (bc_ridge_has_low_rank(model, block))
+        return model->block[block].extra + bc_pad(model->n_extra);
     return bc_ridge_row(model, block, BC_COEFS);
+}
+
+/* Only a block of low rank needs it. */
+static inline void bc_ridge_prefetch_coef(const bc_ridge *model, size_t block) {
+    if (!bc_ridge_has_low_rank(model, block)) return;
+    for (size_t j = 0; j < model->shape.stride; j += BC_MAX_LANES)
+        bc_prefetch(bc_ridge_coef(model, block), j * sizeof(double));
 }
 
 static inline double *bc_ridge_intercept_column(const bc_ridge *model, size_t block) {
@@ -88,19 +129,14 @@ static inline size_t bc_ridge_factor_size(const bc_ridge *model) {
     return model->shape.factor_size;
 }
 
-/* The doubles that a block takes once it is trained. */
-static inline size_t bc_ridge_trained_size(const bc_ridge *model) {
-    return bc_ridge_factor_size(model) + model->n_extra;
-}
-
 /* A trained block's extra doubles, which start on a vector boundary. They begin as zeros, and are
  * copied, dropped and rolled back with the block. */
 static inline double *bc_ridge_extra(const bc_ridge *model, size_t block) {
     assert(bc_ridge_is_trained(model, block));
-    return model->factor[block] + bc_ridge_factor_size(model);
+    return model->block[block].extra;
 }
 
-/* storage.c: blocks and their memory */
+/* storage.c: the tables */
 
 /* Frees every block, which leaves the model blank. */
 void bc_ridge_clear(bc_ridge *model);
@@ -111,32 +147,46 @@ bc_status bc_ridge_reserve(bc_ridge *model, size_t n_blocks);
 /* Takes out untrained blocks, listed in ascending order. The others move down, in their order. */
 void bc_ridge_close_gaps(bc_ridge *model, const bc_index *gaps, size_t count);
 
-/* The two steps of bc_ridge_open that allocate: a blank model's tables, and a block's factor. */
-bc_status bc_ridge_allocate_tables(bc_ridge *model);
-bc_status bc_ridge_allocate_block(bc_ridge *model, size_t block);
+/* Makes a block untrained. */
+void bc_ridge_drop(bc_ridge *model, size_t block);
+
+/* blocks.c: a block's own memory */
+
+/* 0 for an untrained block, and BC_FULL_RANK for one with a factor. */
+size_t bc_ridge_rank(const bc_ridge *model, size_t block);
+
+/* Must succeed before a block is changed. Nothing that follows can fail. */
+bc_status bc_ridge_open(bc_ridge *model, size_t block);
+
+/* The same, where a compact model's rows are to be reweighed, or the rank is to grow by so much,
+ * or the current row of `work` is to be added. These move the block, and undo a projection. */
+bc_status bc_ridge_open_rows(bc_ridge *model, size_t block, size_t more);
+bc_status bc_ridge_open_for_row(bc_ridge *model, size_t block, const bc_work *work, double weight);
+
+/* The same, followed by bc_ridge_set_to_prior, with room for exactly this rank. */
+bc_status bc_ridge_open_afresh(bc_ridge *model, size_t block, size_t rank);
+
+/* Frees the block's low rank if the twin's is equal. The end of a journal does so too. */
+void bc_ridge_share_rows(bc_ridge *model, size_t block);
 
 /* Takes the weight out of an open block's rows. They are still counted. */
 void bc_ridge_set_to_prior(bc_ridge *model, size_t block);
 
-/* Makes a block untrained. */
-void bc_ridge_drop(bc_ridge *model, size_t block);
-
-/* Sets an open block to a trained block of a model with the same shape. */
+/* Sets a block to a trained block of a model with the same shape. It is opened afresh, with the
+ * rank of that. */
 void bc_ridge_copy(bc_ridge *model, size_t block, const bc_ridge *from, size_t from_block);
 
-/* Sets a newly opened block to that of a model with fewer features, as if the others had been zero
- * in all of its rows. Its extra doubles are left to the caller. */
+/* The same for a model with fewer features, as if the others had been zero in all of the block's
+ * rows. Its extra doubles are left to the caller. */
 void bc_ridge_extend(bc_ridge *model, const bc_ridge *from, size_t block);
 
 /* Moves all of U between a trained block and a matrix of order dim: see bc_triangle_column. The
- * writer says by what ratio, at most, any width has grown: 1 after adding rows, or INFINITY. */
+ * writer needs a block with a factor, and says by what ratio, at most, any width has grown: 1 after
+ * adding rows, or INFINITY. */
 void bc_ridge_read_factor(const bc_ridge *model, size_t block, bc_matrix to);
 void bc_ridge_write_factor(bc_ridge *model, size_t block, bc_matrix from, double growth);
 
 /* journal.c: all or nothing */
-
-/* Must succeed before a block is changed. Nothing that follows can fail. */
-bc_status bc_ridge_open(bc_ridge *model, size_t block);
 
 /* From here to bc_ridge_finish, a block is copied when it is first opened. */
 void bc_ridge_begin(bc_ridge *model);
@@ -170,10 +220,12 @@ double bc_ridge_learn(bc_ridge *model, size_t block, bc_work *work, double targe
  * precision. */
 void bc_ridge_lift(bc_ridge *model, size_t block, double amount, double intercept_precision);
 
-/* U *= scale */
+/* U *= scale, in a block with a factor */
 void bc_ridge_widen(bc_ridge *model, size_t block, double scale);
 
 /* posterior.c: a block's distribution */
+
+/* The first two are not for compact models. */
 
 /* z = coef + scale * U @ z, padded. Standard normal z becomes a draw from the posterior. */
 void bc_ridge_perturb(const bc_ridge *model, size_t block, double scale, double *z);

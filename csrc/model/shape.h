@@ -13,6 +13,10 @@ typedef struct {
      * sees to that in trained blocks. */
     const bc_catalogue *catalogue;
     const double *effects;
+
+    /* For blocks of low rank, which hold no precision of their own: the one before this, and a
+     * number that goes from 0 to 1 or back with each new one. */
+    const double *old_precision, *parity;
 } bc_prior;
 
 typedef struct {
@@ -47,6 +51,10 @@ static inline bool bc_has_intercept(const bc_shape *shape) {
 }
 
 static inline bool bc_has_moving_prior(const bc_shape *shape) { return shape->prior.precision; }
+
+static inline bool bc_prior_parity(const bc_shape *shape) {
+    return shape->prior.parity && *shape->prior.parity != 0;
+}
 
 /* The diagonal of V before any training. */
 static inline double bc_prior_precision(const bc_shape *shape, size_t column) {

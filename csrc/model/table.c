@@ -120,7 +120,8 @@ static bc_status learn_groups(table_job *job) {
     bc_ridge *model = job->model;
     group_by_block(job);
     for (size_t block = 0; block < model->n_blocks; block++)
-        if (job->starts[block + 1] > job->starts[block] && bc_ridge_open(model, block) != BC_OK)
+        if (job->starts[block + 1] > job->starts[block] &&
+            bc_ridge_open_rows(model, block, BC_FULL_RANK) != BC_OK)
             return BC_NO_MEMORY;
     size_t count = job->starts[model->n_blocks],
            n_parts = bc_min(MAX_PARTS, count / bc_tuning.rows_per_part);

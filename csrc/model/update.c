@@ -16,6 +16,8 @@ static double factor_square(const bc_ridge *model, size_t block, bc_work *work) 
 
 double bc_ridge_project(const bc_ridge *model, size_t block, bc_work *work) {
     if (!bc_ridge_is_trained(model, block)) return bc_prior_square(&model->shape, work);
+    if (!model->factor[block])
+        return bc_low_rank_solve(model, block, work->row.values, work->projection);
     return factor_square(model, block, work) + intercept_square(model, block, work);
 }
 
@@ -28,7 +30,7 @@ static double sketched_square(const bc_ridge *model, size_t block, bc_work *work
 }
 
 double bc_ridge_project_if_wide(bc_ridge *model, size_t block, bc_work *work, double threshold) {
-    if (!bc_ridge_is_trained(model, block)) {
+    if (!bc_ridge_has_factor(model, block)) {
         double square = bc_ridge_project(model, block, work);
         return square > threshold * threshold ? square : 0;
     }
@@ -59,12 +61,23 @@ static void absorb_into_intercept(bc_ridge *model, size_t block, bc_work *work, 
     shape->kernels->mix(shape->dim, mixing, bc_ridge_intercept_column(model, block), work->gain);
 }
 
+static void absorb_into_low_rank(bc_ridge *model, size_t block, bc_work *work, double weight) {
+    double square = bc_low_rank_solve(model, block, work->row.values, work->gain);
+    for (size_t j = 0; j < model->shape.dim; j++) work->gain[j] *= weight / (1 + weight * square);
+    bc_low_rank_append(model, block, work->row.values, weight);
+    bc_low_rank_refresh(model, block);
+}
+
 void bc_ridge_absorb(bc_ridge *model, size_t block, bc_work *work, double residual, double weight) {
     assert(bc_ridge_is_open(model, block));
     const bc_shape *shape = &model->shape;
-    double total = shape->kernels->absorb(model->factor[block], shape->n_features, work->projection,
-                                          weight, work->gain);
-    if (bc_has_intercept(shape)) absorb_into_intercept(model, block, work, weight, total);
+    if (model->factor[block]) {
+        double total = shape->kernels->absorb(model->factor[block], shape->n_features,
+                                              work->projection, weight, work->gain);
+        if (bc_has_intercept(shape)) absorb_into_intercept(model, block, work, weight, total);
+    } else {
+        absorb_into_low_rank(model, block, work, weight);
+    }
     shape->kernels->add_scaled(shape->dim, residual, work->gain, bc_ridge_coef(model, block));
 }
 
@@ -77,6 +90,10 @@ double bc_ridge_learn(bc_ridge *model, size_t block, bc_work *work, double targe
 /* The change is amount * inv(V) @ (V - precision) times the intercept's axis. */
 void bc_ridge_lift(bc_ridge *model, size_t block, double amount, double intercept_precision) {
     assert(bc_ridge_is_open(model, block) && bc_has_intercept(&model->shape));
+    if (!model->factor[block]) {
+        bc_low_rank_lift(model, block, amount);
+        return;
+    }
     size_t n = model->shape.n_features;
     const double *column = bc_ridge_intercept_column(model, block);
     double *coef = bc_ridge_coef(model, block), held = intercept_precision * column[n];

@@ -1,9 +1,11 @@
 /* Many widths at once from a model that is not blank, less their intercept parts: of many rows in
- * one trained block, or of one row in many blocks. Outputs are padded. */
+ * one trained block, or of one row in many blocks. Outputs are padded.
+ *
+ * A block of low rank has no intercept part, and no bounds. Only bc_ridge_block_widths takes it. */
 #ifndef BC_WIDTHS_H
 #define BC_WIDTHS_H
 
-#include "model/ridge.h"
+#include "model/low_rank.h"
 
 typedef enum { BC_EXACT, BC_BY_SKETCH } bc_accuracy;
 
@@ -25,6 +27,10 @@ static inline void bc_ridge_block_widths(const bc_ridge *model, const bc_index *
                                      prior_square, widths, scratch);
     else
         bc_sketch_blocks(&model->bounds, shape, work->row.values, blocks, count, widths, scratch);
+    for (size_t i = 0; i < count && model->compact && accuracy == BC_EXACT; i++)
+        if (bc_ridge_has_low_rank(model, (size_t)blocks[i]))
+            widths[i] =
+                sqrt(bc_low_rank_solve(model, (size_t)blocks[i], work->row.values, scratch));
 }
 
 /* Both at once, exactly: block first + i fills widths[i * stride:], unless it is untrained. */

@@ -14,9 +14,9 @@ bc_place bc_find_place(const bc_stages *stages, size_t block, bc_work *work) {
 double bc_store_in_place(const bc_stages *stages, bc_place place, size_t block, bc_work *work,
                          double target, double weight) {
     bc_ridge *model = &stages->models[place.stage];
-    bool had_no_factor = bc_ridge_rows(model, block) == 0;
+    bool lost_projection = bc_ridge_rows(model, block) == 0 || model->compact;
     bc_ridge_count_rows(model, block, 1);
-    if (had_no_factor) return bc_ridge_learn(model, block, work, target, weight);
+    if (lost_projection) return bc_ridge_learn(model, block, work, target, weight);
     BC_SWAP(double *, work->projection, work->kept);
     work->intercept_part = place.intercept_part;
     bc_ridge_absorb(model, block, work, target - bc_ridge_predict(model, block, work), weight);

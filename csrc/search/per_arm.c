@@ -34,12 +34,14 @@ static inline void fit(const bc_view *view, size_t row, double *fitted) {
     bc_take_dots(view, &coefs, view->round->work.row.values, fitted, NULL);
 }
 
-/* A moving prior is not written into each untrained block, so views put it in. */
-static bool lags_prior(const bc_view *view) {
-    if (!bc_has_moving_prior(&view->model->shape)) return false;
+/* A moving prior is not written into each untrained block, and a compact model has rows in its
+ * table only for blocks with a factor. Views put in the others, and this counts them. */
+static size_t count_off_table(const bc_view *view) {
+    if (!bc_has_moving_prior(&view->model->shape) && !view->model->compact) return 0;
+    size_t count = 0;
     for (size_t i = 0; i < view->count; i++)
-        if (!bc_ridge_is_trained(view->model, (size_t)view->arms[i])) return true;
-    return false;
+        count += !bc_ridge_has_factor(view->model, (size_t)view->arms[i]);
+    return count;
 }
 
 static void set_untrained(const bc_view *view, double value, double *values) {
@@ -47,12 +49,37 @@ static void set_untrained(const bc_view *view, double value, double *values) {
         if (!bc_ridge_is_trained(view->model, (size_t)view->arms[i])) values[i] = value;
 }
 
+static bool has_low_ranks(const bc_view *view) {
+    return view->n_off_table && view->model->compact && !bc_ridge_is_blank(view->model);
+}
+
+static void set_low_rank_means(const bc_view *view) {
+    const bc_ridge *model = view->model;
+    for (size_t i = 0; i < view->count; i++) {
+        bc_ridge_prefetch_coef(model, (size_t)view->arms[bc_min(i + 8, view->count - 1)]);
+        if (bc_ridge_has_low_rank(model, (size_t)view->arms[i]))
+            view->mean[i] = bc_ridge_predict(model, (size_t)view->arms[i], &view->round->work);
+    }
+}
+
+/* A block of low rank is no wider than the prior that it has. */
+static void set_low_rank_bounds(const bc_view *view) {
+    const bc_ridge *model = view->model;
+    bc_shape old = model->shape;
+    old.prior.precision = old.prior.old_precision;
+    double bounds[] = {sqrt(bc_prior_square(&model->shape, &view->round->work)),
+                       sqrt(bc_prior_square(&old, &view->round->work))};
+    for (size_t i = 0; i < view->count; i++)
+        if (bc_ridge_has_low_rank(model, (size_t)view->arms[i]))
+            view->width[i] = bounds[bc_ridge_lags(model, (size_t)view->arms[i])];
+}
+
 /* The context is first turned into a weight for each of the arms' terms. */
 static void set_prior_means(const bc_view *view) {
     const bc_shape *shape = &view->model->shape;
     const bc_catalogue *catalogue = shape->prior.catalogue;
     const double *x = view->round->work.row.values;
-    double common = shape->kernels->dot(shape->dim, shape->prior.mean, x);
+    double common = shape->prior.mean ? shape->kernels->dot(shape->dim, shape->prior.mean, x) : 0;
     if (!catalogue) {
         set_untrained(view, common, view->mean);
         return;
@@ -71,13 +98,14 @@ static void set_prior_means(const bc_view *view) {
 static bool set_means(bc_view *view) {
     const bc_shape *shape = &view->model->shape;
     const bc_work *work = &view->round->work;
-    if (bc_ridge_is_blank(view->model))
+    view->n_off_table = count_off_table(view);
+    if (bc_ridge_is_blank(view->model) || view->n_off_table == view->count)
         memset(view->mean, 0, view->count * sizeof *view->mean);
     else
         fit(view, BC_COEFS, view->mean);
-    view->lags_prior = lags_prior(view);
-    if (view->lags_prior) set_prior_means(view);
-    if (view->lags_prior || !bc_has_moving_prior(shape))
+    if (view->n_off_table) set_prior_means(view);
+    if (has_low_ranks(view)) set_low_rank_means(view);
+    if (view->n_off_table || !bc_has_moving_prior(shape))
         view->prior_square = bc_prior_factor_square(shape, work);
     return true;
 }
@@ -90,10 +118,14 @@ static bool set_prior_widths(bc_view *view) {
 }
 
 static void set_intercept_parts(bc_view *view) {
-    fit(view, BC_INTERCEPT_COLUMN, view->intercept_part);
-    if (view->lags_prior)
-        set_untrained(view, sqrt(bc_prior_intercept_square(&view->model->shape)),
-                      view->intercept_part);
+    if (view->n_off_table < view->count) fit(view, BC_INTERCEPT_COLUMN, view->intercept_part);
+    if (!view->n_off_table) return;
+    double prior = sqrt(bc_prior_intercept_square(&view->model->shape));
+    for (size_t i = 0; i < view->count; i++) {
+        size_t arm = (size_t)view->arms[i];
+        if (!bc_ridge_has_factor(view->model, arm))
+            view->intercept_part[i] = bc_ridge_has_low_rank(view->model, arm) ? 0 : prior;
+    }
 }
 
 static void set_bounds(bc_view *view) {
@@ -105,7 +137,8 @@ static void set_bounds(bc_view *view) {
     else
         for (size_t i = 0; i < view->count; i++)
             view->width[i] = length * bc_ridge_norm_bound(model, (size_t)view->arms[i]);
-    if (view->lags_prior) set_untrained(view, sqrt(view->prior_square), view->width);
+    if (view->n_off_table) set_untrained(view, sqrt(view->prior_square), view->width);
+    if (has_low_ranks(view)) set_low_rank_bounds(view);
 }
 
 static void width_kernel(const bc_view *view, const bc_index *arms, size_t count,

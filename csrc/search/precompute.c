@@ -14,8 +14,10 @@ bc_status bc_precomputer_init(bc_precomputer *precomputer, const bc_ridge *model
         return BC_OK;
     size_t n_arms = model->n_blocks, padded = bc_round_up(n_arms, BC_MAX_LANES);
     size_t n_rows = n_arms <= bc_tuning.precomputed_mean_arms ? bc_ridge_coef_rows(model) : 0;
-    *precomputer = (bc_precomputer){
-        .model = model, .scaling = scaling, .n_widths = widths * n_arms, .n_fits = n_rows * padded};
+    *precomputer = (bc_precomputer){.model = model,
+                                    .scaling = scaling,
+                                    .n_widths = widths && !model->compact ? n_arms : 0,
+                                    .n_fits = n_rows * padded};
     size_t n_coefs = model->shape.dim * precomputer->n_fits;
     precomputer->coefs =
         bc_allocate((n_coefs + n_threads * results_size(precomputer)) * sizeof(double));

@@ -23,7 +23,7 @@ typedef struct {
     double *intercept_part; /* of the width, with an intercept; padded */
     bool *exact, all_exact;
     double prior_square; /* of an untrained block's width, less its intercept part */
-    bool lags_prior;     /* some block is untrained, under a moving prior */
+    size_t n_off_table;  /* blocks whose rows of the model's table mean nothing */
 } bc_view;
 
 /* What a batch has already computed of this round, for one model. Any may be NULL. */

@@ -72,24 +72,25 @@ def one_of(value: Any, name: str, options: tuple[str, ...]) -> str:
     return str(value)
 
 
-def check_size(n_arms: int, dim: int) -> None:
+def check_size(n_arms: int, dim: int, in_catalogue: bool = False) -> None:
+    """Few of a catalogue's arms ever need a factor, so each counts as two rows."""
     if n_arms > MAX_ARMS:
         raise ValueError(f"arms: {n_arms:,} is past the limit of {MAX_ARMS:,} arms")
-    if n_arms * dim * (dim + 1) // 2 > MAX_MODEL_SIZE:
+    if n_arms * dim * (4 if in_catalogue else dim + 1) // 2 > MAX_MODEL_SIZE:
         raise ValueError(
             f"arms and n_features: {n_arms:,} models of {dim:,} coefficients are past the limit "
             f"of {MAX_MODEL_SIZE:,} stored numbers"
         )
 
 
-def arms(value: Any, dim: int) -> Sequence[Label]:
+def arms(value: Any, dim: int, in_catalogue: bool = False) -> Sequence[Label]:
     """A count or labels, for models of `dim` coefficients."""
     if isinstance(value, Integral):
         value = range(whole(value, "arms", 0, MAX_ARMS))
     if hasattr(value, "__len__"):  # before a long range is spelled out
-        check_size(len(value), dim)
+        check_size(len(value), dim, in_catalogue)
     labels = value if isinstance(value, range) else as_labels(value)
-    check_size(len(labels), dim)
+    check_size(len(labels), dim, in_catalogue)
     return labels
 
 

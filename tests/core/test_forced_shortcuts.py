@@ -24,6 +24,7 @@ PLAIN = {
     "precomputed_mean_arms": 0,
     "joined_arms": 0,
     "gram_rows": NEVER,
+    "low_rank_rows": 0,
     "rows_per_part": NEVER,
     "threaded_decision": NEVER,
     "threaded_change": NEVER,
@@ -58,6 +59,7 @@ SHORTCUTS = {
     "threaded_passes": (PASSES, BOTH, WITH_WIDTHS),
     "threaded_rounds": (PASSES | NORMS | PRECOMPUTED, BOTH, ["LinUCB", "GuardedLinUCB"]),
 }
+IN_CATALOGUES = {"low_rank_changes": {"low_rank_rows": NEVER}}
 NOT_ON_BLAS = {"sketched_widths", "sketches", "summed_parts", "threaded_changes"}
 
 
@@ -110,8 +112,55 @@ def test_a_forced_shortcut_runs_and_changes_no_answer(shortcut, arms, kind, back
     assert_allclose(numbers, expected_numbers, atol=1e-9)
 
 
+def catalogue_answers():
+    """The same for a catalogue whose items have from no rows to many, through every change."""
+    rng = np.random.default_rng(0)
+    items, effects = rng.normal(size=(300, 5)), rng.normal(size=(5, N_FEATURES)) / 10
+    policy, shard = (
+        banditcore.GuardedLinUCB(N_FEATURES, arm_features=dict(enumerate(items)), seed=0, **options)
+        for options in ({"explore": 0.1, "patience": 0, "half_life": 900}, {})
+    )
+    choices, numbers = [], []
+
+    def teach(pupil, count, level=0):
+        X, arms = rng.normal(level, size=(count, N_FEATURES)), rng.zipf(1.2, count) % 280
+        X[::3] = X[0]  # so that rows reach later stages
+        rewards = np.vecdot(items[arms] @ effects, X) + arms % 3 + level + rng.normal(size=count)
+        pupil.update_many(X, rewards, arms, weights=rng.choice([0.5, 1, 2], count), unknown="skip")
+        for x in X[:12]:
+            slate, chances = pupil.decide(x, k=3)
+            choices.extend([*slate, pupil.select(x), *pupil.rank(x, 10)])
+            numbers.extend([chances, *pupil.estimate(x)])
+            pupil.update(x, rng.normal(), slate[0])
+        choices.extend(pupil.select_many(X[:30]))
+
+    teach(policy, 500)
+    policy.forget(0.5)
+    policy.remove_arms([2, 40, 41])
+    policy.change_arms({arm: 3 * items[arm] for arm in range(50, 90)})
+    for source, target in [(1, 30), (31, 3), (32, 33), (299, 4)]:
+        policy.copy_arm(source, target)
+    teach(policy, 100)
+    teach(shard, 400, level=2)
+    policy.merge(shard)
+    policy.add_arms({300 + arm: 2 * items[arm] for arm in range(40)})
+    teach(policy, 100)
+    return choices, np.concatenate(numbers)
+
+
+@pytest.mark.parametrize("shortcut", IN_CATALOGUES)
+def test_a_forced_shortcut_of_catalogues_runs_and_changes_no_answer(shortcut):
+    with tuned(**PLAIN | BOUNDS) as ran_plainly:
+        expected_choices, expected_numbers = catalogue_answers()
+    with tuned(**PLAIN | BOUNDS | IN_CATALOGUES[shortcut]) as ran:
+        choices, numbers = catalogue_answers()
+    assert ran_plainly[shortcut] == 0 < ran[shortcut]
+    assert_array_equal(choices, expected_choices)
+    assert_allclose(numbers, expected_numbers, atol=1e-7)
+
+
 def test_every_shortcut_that_is_counted_is_forced():
-    assert runtime.counts().keys() - SHORTCUTS.keys() == {"exact_widths"}
+    assert runtime.counts().keys() - SHORTCUTS.keys() - IN_CATALOGUES.keys() == {"exact_widths"}
 
 
 @pytest.mark.parametrize("arms", [None, 100])

@@ -95,8 +95,8 @@ bc_status bc_guide_learn(bc_policy *policy, bc_work *work, size_t block, double 
     bc_ridge *store =
         place.stage < policy->stages.count ? &policy->stages.models[place.stage] : NULL;
     bool is_new = !bc_ridge_is_trained(policy->models, block);
-    if (bc_ridge_open(policy->models, block) != BC_OK) return BC_NO_MEMORY;
-    if (store && bc_ridge_open(store, block) != BC_OK) {
+    if (bc_ridge_open_for_row(policy->models, block, work, weight) != BC_OK) return BC_NO_MEMORY;
+    if (store && bc_ridge_open_for_row(store, block, work, fmin(weight, 1)) != BC_OK) {
         if (is_new && !policy->models->journaling) bc_ridge_drop(policy->models, block);
         return BC_NO_MEMORY;
     }
@@ -113,5 +113,6 @@ bc_status bc_guide_learn(bc_policy *policy, bc_work *work, size_t block, double 
     if (bc_outliers_admit(policy, block, &reward, weight) != BC_OK) return BC_NO_MEMORY;
     double target = learn_row(policy, work, block, reward, weight);
     bc_guard_learn(policy, work, place, block, target, weight);
+    if (store) bc_ridge_share_rows(store, block);
     return bc_refit_step(policy);
 }

@@ -33,14 +33,15 @@ _Static_assert(BC_MAX_GROUPS <= BC_ARRAY_LENGTH, "each group has a tau");
 
 bc_prior bc_prior_of_guide(const bc_policy *policy) {
     const bc_guarded_state *state = policy->state;
-    return (bc_prior){state->precision, state->prior_mean, state->least_precision,
-                      policy->catalogue, state->effects};
+    return (bc_prior){state->precision,    state->prior_mean, state->least_precision,
+                      policy->catalogue,   state->effects,    state->old_precision,
+                      &state->prior_parity};
 }
 
 bc_prior bc_old_prior(const bc_policy *policy) {
     const bc_guarded_state *state = policy->state;
     return (bc_prior){state->old_precision, state->old_prior_mean, state->least_precision,
-                      policy->catalogue, state->old_effects};
+                      policy->catalogue, .effects = state->old_effects};
 }
 
 static void set_least_precision(bc_policy *policy) {
@@ -74,6 +75,7 @@ static void set_feature_precision(bc_policy *policy, size_t first) {
 void bc_prior_set_precision(bc_policy *policy) {
     bc_guarded_state *state = policy->state;
     if (!bc_learns_prior(policy)) return;
+    state->prior_parity = state->prior_parity == 0;
     set_feature_precision(policy, 0);
     state->precision[policy->shape.n_features] = state->row_weight / state->intercept_tau;
     set_least_precision(policy);

@@ -37,10 +37,13 @@ static bc_status refit_arm(bc_policy *policy, size_t block, double factor, const
     bc_shape old = policy->models->shape;
     old.prior = bc_old_prior(policy);
     bc_guard_count_block(policy, block, -1);
-    for (size_t i = 0; i < (map || factor < 1 ? policy->n_models : 1); i++) {
+    bool changes_rows = map || factor < 1;
+    for (size_t i = 0; i < (changes_rows ? policy->n_models : 1); i++) {
         bc_ridge *model = &policy->models[i];
         if (!bc_ridge_is_trained(model, block)) continue;
-        if (bc_ridge_open(model, block) != BC_OK) return BC_NO_MEMORY;
+        if ((changes_rows ? bc_ridge_open_rows(model, block, 0) : bc_ridge_open(model, block)) !=
+            BC_OK)
+            return BC_NO_MEMORY;
         worker->status = BC_OK;
         if (features && i == 0)
             bc_effects_shift(policy, block, old.prior, features, -1, &worker->work);
@@ -52,6 +55,7 @@ static bc_status refit_arm(bc_policy *policy, size_t block, double factor, const
         if (worker->status != BC_OK) bc_ridge_set_to_prior(model, block);
         if (features && i == 0)
             bc_effects_shift(policy, block, model->shape.prior, features, 1, &worker->work);
+        bc_ridge_share_rows(model, block);
     }
     worker->status = BC_OK;
     bc_guard_count_block(policy, block, 1);

@@ -49,6 +49,7 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
     FIELD(BC_PER_COLUMN, old_precision, BC_POSITIVE) \
     FIELD(BC_PER_COLUMN, old_prior_mean, BC_ANY_SIGN) \
     FIELD(BC_ARRAY, least_precision, BC_POSITIVE) \
+    FIELD(BC_SCALAR, prior_parity, .high = 1) /* see bc_prior */ \
     /* Sums over the blocks that a pass has surveyed, with d = coef - prior_mean */ \
     FIELD(BC_SCALAR, n_surveyed, BC_NOT_NEGATIVE) \
     FIELD(BC_PER_COLUMN, departures, BC_ANY_SIGN) \

@@ -38,7 +38,8 @@ cdef class Arms:
 
     cdef add(self, label, const double* features):
         """`features` are read only if the policy has a catalogue."""
-        check_size(self.count() + 1, self.core.policy.models.shape.dim)
+        check_size(self.count() + 1, self.core.policy.models.shape.dim,
+                   self.core.policy.catalogue != NULL)
         if self.core.policy.catalogue:
             check_memory(c.bc_catalogue_reserve(self.core.policy.catalogue, len(self.labels) + 1))
             c.bc_catalogue_write(self.core.policy.catalogue, len(self.labels), features)

@@ -85,6 +85,12 @@ cdef extern from "engine/engine.h" nogil:
         size_t n_blocks
     bint bc_ridge_is_trained(const bc_ridge* model, size_t block)
     int64_t bc_ridge_rows(const bc_ridge* model, size_t block)
+    bint bc_ridge_has_low_rank(const bc_ridge* model, size_t block)
+    bint bc_ridge_lags(const bc_ridge* model, size_t block)
+    size_t bc_ridge_rank(const bc_ridge* model, size_t block)
+    void bc_read_low_rank(const bc_ridge* model, size_t block, double* values)
+    bc_status bc_write_low_rank(bc_ridge* model, size_t block, size_t rank, bint lags,
+                                const double* values)
 
     ctypedef struct bc_table:
         const double* x

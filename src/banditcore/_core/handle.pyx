@@ -131,7 +131,8 @@ cdef class Handle:
         with self._lock:
             arms = self.own_arms()
             if self.records is not None:
-                check_size(arms.count() + len(given), self.records.encoder.max_features + 1)
+                check_size(arms.count() + len(given), self.records.encoder.max_features + 1,
+                           features is not None)
             self.begin()
             try:
                 for i, label in enumerate(given):
@@ -176,7 +177,8 @@ cdef class Handle:
         with self._lock:
             self.close_gaps()
             check_size(self.core.policy.models.n_blocks,
-                       self.core.policy.models.shape.dim + n_features - self.d)
+                       self.core.policy.models.shape.dim + n_features - self.d,
+                       self._arm_encoder is not None)
             self.begin()
             try:
                 check_memory(c.bc_engine_resize(&self.core, n_features, True))

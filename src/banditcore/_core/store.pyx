@@ -137,7 +137,25 @@ cdef class Store(Handle):
                 c.bc_item_read(&item, blocks[i], doubles(values) + i * item.length)
         return values
 
-    # These two are for a new policy, and say whether it can hold the values. The caller has checked
+    def _read_low_ranks(self, size_t model, positions):
+        """For these trained arms: each one's rank, or 0 if it has a factor; whether it has the old
+        prior; and the rows of all their low ranks."""
+        cdef const c.bc_ridge* ridge = self.model_at(model)
+        cdef const int64_t[:] blocks = self.blocks()[positions]
+        cdef int64_t[::1] ranks = np.zeros(len(blocks), np.int64), lags = ranks.copy()
+        cdef size_t first = 0, dim = ridge.shape.dim
+        for i in range(len(blocks)):
+            if c.bc_ridge_has_low_rank(ridge, blocks[i]):
+                ranks[i] = c.bc_ridge_rank(ridge, blocks[i])
+                lags[i] = c.bc_ridge_lags(ridge, blocks[i])
+        values = new_array(np.sum(ranks), dim, cnp.NPY_DOUBLE)
+        for i in range(len(blocks)):
+            if ranks[i]:
+                c.bc_read_low_rank(ridge, blocks[i], doubles(values) + first * dim)
+                first += ranks[i]
+        return np.asarray(ranks), np.asarray(lags), values
+
+    # These three are for a new policy, and say whether it can hold the values. The caller has checked
     # the shapes and the blocks.
 
     def _write(self, str name, const double[::1] values):
@@ -152,4 +170,17 @@ cdef class Store(Handle):
             check_memory(status)
             if status != c.BC_OK:
                 return False
+        return True
+
+    def _write_low_ranks(self, size_t model, const int64_t[:] blocks, const int64_t[:] ranks,
+                         const int64_t[:] lags, const double[:, ::1] values):
+        cdef size_t first = 0
+        for i in range(len(blocks)):
+            if ranks[i]:
+                status = c.bc_write_low_rank(self.model_at(model), blocks[i], ranks[i], lags[i],
+                                             &values[first, 0])
+                check_memory(status)
+                if status != c.BC_OK:
+                    return False
+                first += ranks[i]
         return True

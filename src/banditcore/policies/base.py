@@ -82,11 +82,12 @@ class Policy(_core.Engine):
             width, most = encoder.n_columns, encoder.max_features
         intercept = common["fit_intercept"]
         ridges = ridge, (intercept and common["intercept_ridge"]) or ridge
-        arm_labels = None if arms is None else _checks.arms(arms, most + intercept)
+        dim = most + intercept
+        arm_labels = None if arms is None else _checks.arms(arms, dim, catalogue is not None)
         thresholds = getattr(self, "_saved_thresholds", None)
         if thresholds is None:
             n_blocks = 1 if arm_labels is None else len(arm_labels)
-            thresholds = self._thresholds(own, n_blocks * (most + intercept))
+            thresholds = self._thresholds(own, n_blocks * dim)
 
         super().__init__(
             self._rule,
