@@ -9,12 +9,15 @@ static size_t grain_of(const bc_view *view) {
     return view->round->layout->grain(bc_view_kernels(view));
 }
 
-static double below_knee(double width, double knee) { return width * (width / (width + knee)); }
+static double score_with_knee(bc_bonus bonus, double mean, double width) {
+    return (mean > bonus.least_mean ? mean : bonus.least_mean) +
+           bonus.linear * width * (width / (width + bonus.knee));
+}
 
 /* Never below the true score, and equal to it once the width is exact. */
 static double score_at(const bc_view *view, bc_bonus bonus, size_t i) {
     double width = view->width[i];
-    if (bonus.knee > 0) return view->mean[i] + bonus.linear * below_knee(width, bonus.knee);
+    if (bonus.knee > 0) return score_with_knee(bonus, view->mean[i], width);
     if (!bonus.each) return view->mean[i] + (bonus.linear + bonus.quadratic * width) * width;
     bool exact = view->all_exact || view->exact[i];
     double linear = exact || bonus.each[i] > 0 ? bonus.each[i] : 0;
@@ -23,13 +26,14 @@ static double score_at(const bc_view *view, bc_bonus bonus, size_t i) {
 
 static double fill_scores(const bc_view *view, bc_bonus bonus) {
     double *score = view->round->buffers.score, best = -INFINITY;
-    const double *width = view->width;
+    const double *mean = view->mean, *width = view->width;
     if (bonus.knee > 0) {
-        for (size_t i = 0; i < view->count; i++) score[i] = below_knee(width[i], bonus.knee);
-        width = score;
+        for (size_t i = 0; i < view->count; i++)
+            score[i] = score_with_knee(bonus, mean[i], width[i]);
+        return bc_view_kernels(view)->scores(score, width, view->count, 0, 0, score);
     }
     if (!bonus.each)
-        return bc_view_kernels(view)->scores(view->mean, width, view->count, bonus.linear,
+        return bc_view_kernels(view)->scores(mean, width, view->count, bonus.linear,
                                              bonus.quadratic, score);
     for (size_t i = 0; i < view->count; i++) {
         score[i] = score_at(view, bonus, i);

@@ -8,9 +8,9 @@
 
 /* score = mean + (linear + quadratic * width) * width, with both at least 0. If `each` is not NULL,
  * each[i], of either sign, takes the place of `linear` at position i. If `knee` is above 0, the
- * score is mean + linear * width**2 / (width + knee) instead. */
+ * score is max(mean, least_mean) + linear * width**2 / (width + knee) instead. */
 typedef struct {
-    double linear, quadratic, knee;
+    double linear, quadratic, knee, least_mean;
     const double *each;
 } bc_bonus;
 

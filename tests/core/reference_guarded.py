@@ -45,7 +45,7 @@ class GuardedLinUCB(Guide):
 
     def scores(self, X):
         mean, width = self.estimate(X)
-        return mean + (self.bonus(width) if self.alpha is None else self.alpha * width)
+        return self.own_scores(mean, width) if self.alpha is None else mean + self.alpha * width
 
     def beta(self, s):
         noise = (self.range.length / 2 or 1) if self.noise is None else self.noise

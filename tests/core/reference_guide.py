@@ -76,16 +76,17 @@ class Guide(Staged):
         mean, width = self.evaluate(blocks | {k: v.block for k, v in self.trained.items()}, X)
         return self.level.value + mean, width
 
-    def bonus(self, width):
+    def own_scores(self, mean, width):
         rows = max(self.memory, 1)
         if self.variance == 0:
-            return width
+            return mean + width
         if self.ridge:
             alpha = math.sqrt(2 * self.variance * math.log(rows) / max(1, self.directions))
-            return alpha * width + 2 * self.spread * width**2
+            return mean + alpha * width + 2 * self.spread * width**2
         ceiling = math.sqrt(LOG_FACTOR * math.log(SHORT_HORIZON + rows))
         knee = KNEE * ceiling * math.sqrt(self.directions / (rows * self.row_weight))
-        return ceiling * math.sqrt(self.variance) * width**2 / (width + knee)
+        bonus = ceiling * math.sqrt(self.variance) * width**2 / (width + knee)
+        return np.maximum(mean, -self.range.accepted[0]) + bonus
 
     # Learning a row
 

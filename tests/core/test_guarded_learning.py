@@ -88,6 +88,15 @@ def test_a_better_arm_is_tried_after_rewards_without_noise():
     assert policy.arm_counts[-1] > 900
 
 
+def test_an_arm_whose_line_runs_below_every_reward_is_tried_where_the_other_fails(rng):
+    X = np.zeros((1500, 2))
+    X[:, 0] = rng.integers(2, size=1500)
+    X[1000::5] = 4, 1
+    best = X[:, 0] != 1
+    choices = play(X, np.column_stack([~best, best]), 0, half_life=math.inf)[1]
+    assert np.sum(choices[1000::5] == 0) < 15
+
+
 def test_it_forgets_when_the_arms_swap_and_not_before(rng):
     X, means = linear(rng, 12_000)
     noise = rng.normal(0, 0.3, 12_000)

@@ -29,8 +29,10 @@ bc_bonus bc_guide_bonus(const bc_policy *policy) {
                           .quadratic = 2 * state->spread};
     double ceiling = sqrt(LOG_FACTOR * log(SHORT_HORIZON + rows));
     double played_width = sqrt(state->directions / (rows * state->row_weight));
+    /* A line can run below every reward. Taken at its word, it would rule the arm out for good. */
     return (bc_bonus){.linear = ceiling * sqrt(state->variance),
-                      .knee = KNEE * ceiling * played_width};
+                      .knee = KNEE * ceiling * played_width,
+                      .least_mean = -state->accepted[BC_LOW] - state->level};
 }
 
 /* The averages weigh row t by t, so that early errors fade. */
