@@ -7,6 +7,7 @@ from pathlib import Path
 from banditcore import GuardedLinUCB, LinUCB, lab
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
+RESULTS = Path(__file__).parent / "results"
 FIRST_SEED = 9000  # no default of any policy was chosen on seeds from here up
 TEXTBOOK_LINUCB = partial(LinUCB, alpha=1, fit_intercept=False)
 

@@ -2,7 +2,15 @@
 
 import numpy as np
 from _cases import with_means
-from _report import IMAGES, TEXTBOOK_LINUCB, more, parse_seeds, print_header, print_row, with_margin
+from _report import (
+    RESULTS,
+    TEXTBOOK_LINUCB,
+    more,
+    parse_seeds,
+    print_header,
+    print_row,
+    with_margin,
+)
 from matplotlib.figure import Figure
 from scipy.stats import linregress
 
@@ -100,4 +108,4 @@ if __name__ == "__main__":
     sweeps = sweep_horizon, sweep_dimension, sweep_epsilon
     for sweep, ax in zip(sweeps, figure.subplots(1, 3), strict=True):
         sweep(ax, seeds)
-    figure.savefig(IMAGES / "paper-claim.png", dpi=110)
+    figure.savefig(RESULTS / "paper_claim.png", dpi=110)

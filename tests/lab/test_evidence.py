@@ -55,3 +55,12 @@ def test_both_sides_of_the_bake_off_count_mistakes(script):
     for table, low, high in [(clear, 0, 0.1), (useless, 0.6, 0.75)]:
         assert low < min(vowpal.errors(table, classes, vowpal.SETUPS[::7])) < high
         assert low < our_error(table, classes) < high
+
+
+def test_the_chart_reads_the_ratios_that_the_bake_off_printed(script):
+    results = (script("_report").RESULTS / "bake_off.md").read_text(encoding="utf-8")
+    ratios = script("bake_off_chart").read_ratios(results)
+    assert set(ratios.index) == {*script("_tables").NAMES, "geometric mean"}
+    for rival, ratio in ratios.loc["geometric mean"].items():
+        printed = results.split(f"\n| {rival} | ")[1].split()[0]
+        assert ratio == pytest.approx(float(printed), abs=0.006)
