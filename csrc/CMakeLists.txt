@@ -3,9 +3,16 @@ include(CheckIPOSupported)
 add_library(core_options INTERFACE)
 target_include_directories(core_options INTERFACE .)
 target_include_directories(core_options SYSTEM INTERFACE ${Python_NumPy_INCLUDE_DIRS})
-if(NOT MSVC)
-  # Without errno, sqrt is one instruction. No option here changes IEEE semantics but for fusing.
-  target_compile_options(core_options INTERFACE -fno-math-errno -ffp-contract=fast)
+
+# Without errno, sqrt is one instruction. No option here changes IEEE semantics but for fusing.
+set(arithmetic -fno-math-errno -ffp-contract=fast)
+if(CMAKE_C_COMPILER_ID STREQUAL MSVC)
+  set(BANDITCORE_PORTABLE ON) # it has no vector types
+elseif(MSVC) # clang-cl
+  list(TRANSFORM arithmetic PREPEND /clang:)
+  target_compile_options(core_options INTERFACE ${arithmetic})
+else()
+  target_compile_options(core_options INTERFACE ${arithmetic})
   target_link_libraries(core_options INTERFACE m)
 endif()
 
@@ -13,7 +20,9 @@ function(add_core_library name)
   add_library(${name} ${ARGN})
   target_link_libraries(${name} PUBLIC core_options)
   if(BANDITCORE_STRICT)
-    target_compile_options(${name} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Werror)
+    # To clang-cl, -Wall means every warning that it has.
+    target_compile_options(${name} PRIVATE $<IF:$<BOOL:${MSVC}>,/W3,-Wall>
+                                           -Wextra -Wshadow -Wconversion -Werror)
   endif()
 endfunction()
 
@@ -24,9 +33,9 @@ add_core_library(core STATIC ${sources})
 # GCC would read neighbouring fields as one vector, which stalls if they were just stored apart.
 target_compile_options(core PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 
-find_package(Threads)
-if(CMAKE_USE_PTHREADS_INIT AND NOT WIN32 AND NOT BANDITCORE_PORTABLE)
-  target_compile_definitions(core PRIVATE BC_HAVE_PTHREADS)
+if(NOT BANDITCORE_PORTABLE)
+  find_package(Threads REQUIRED)
+  target_compile_definitions(core PRIVATE BC_HAVE_THREADS)
   target_link_libraries(core PUBLIC Threads::Threads)
 endif()
 
@@ -41,11 +50,14 @@ function(add_back_end name lanes)
   add_core_library(kernels_${name} OBJECT kernels/vector.c)
   target_compile_definitions(kernels_${name} PRIVATE BACKEND=${name} LANES=${lanes})
   target_compile_options(kernels_${name} PRIVATE ${ARGN})
+  if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL GNU) # it misaligns vectors on the stack: GCC bug 54412
+    target_compile_options(kernels_${name} PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
   target_compile_definitions(core PRIVATE BC_HAVE_${name})
   target_sources(core PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
 endfunction()
 
-if(NOT BANDITCORE_PORTABLE AND NOT MSVC)
+if(NOT BANDITCORE_PORTABLE)
   # Ask the compiler, not the host, which differs when cross-compiling.
   include(CheckSymbolExists)
   check_symbol_exists(__x86_64__ "" targets_x86_64)

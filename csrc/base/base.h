@@ -33,6 +33,11 @@ typedef enum {
 
 #define BC_ALIGNMENT 64
 
+/* clang-cl has GCC's extensions, but does not say so. */
+#if defined(__GNUC__) || defined(__clang__)
+#define BC_HAVE_BUILTINS
+#endif
+
 #define BC_SWAP(type, a, b) \
     do {                    \
         type swapped = (a); \
@@ -85,7 +90,7 @@ static inline void bc_close_gaps(void *items, size_t item_size, bc_gaps gaps) {
 
 /* The address need not be valid. */
 static inline void bc_prefetch(const void *base, size_t bytes) {
-#ifdef __GNUC__
+#ifdef BC_HAVE_BUILTINS
     __builtin_prefetch((const void *)((uintptr_t)base + bytes));
 #endif
 }
@@ -96,7 +101,8 @@ static inline void *bc_allocate(size_t bytes) {
 #ifdef _WIN32
     return _aligned_malloc(bytes, BC_ALIGNMENT);
 #else
-    return aligned_alloc(BC_ALIGNMENT, bytes);
+    void *memory; /* macOS lacks aligned_alloc before 10.15 */
+    return posix_memalign(&memory, BC_ALIGNMENT, bytes) == 0 ? memory : NULL;
 #endif
 }
 

@@ -67,7 +67,7 @@ extern struct bc_counts {
 /* Adds to a member of bc_counts, from any thread. */
 static inline void bc_count(size_t *count, size_t more) {
     if (!bc_tuning.counting) return;
-#ifdef __GNUC__
+#ifdef BC_HAVE_BUILTINS
     __atomic_fetch_add(count, more, __ATOMIC_RELAXED);
 #else
     *count += more;

@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from processes import linux_only
 
 import banditcore
 
@@ -17,6 +19,19 @@ def python(code, **variables):
 def test_blas_is_always_available():
     assert "blas" in banditcore.available_backends()
     assert banditcore.backend() in banditcore.available_backends()
+
+
+@linux_only
+@pytest.mark.skipif(banditcore.available_backends() == ("blas",), reason="may be a portable build")
+def test_the_back_ends_are_those_that_linux_says_the_cpu_can_run():
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    needs = {
+        "avx512": {"avx512f", "avx512bw", "avx512vl"},
+        "avx2": {"avx2", "fma"},
+        "neon": {"asimd"},
+        "blas": set(),
+    }
+    assert banditcore.available_backends() == tuple(name for name in needs if needs[name] <= flags)
 
 
 @pytest.mark.parametrize("name", banditcore.available_backends())
@@ -43,9 +58,9 @@ def test_an_unusable_number_of_threads_is_an_error(count):
 def test_the_environment_sets_the_back_end_and_the_threads(set_threads):
     code = "print(banditcore.LinUCB(1).backend, banditcore.get_num_threads())"
     result = python(code, BANDITCORE_BACKEND="blas", BANDITCORE_NUM_THREADS="3")
-    set_threads(3)  # which stays 1 in a build without pthreads
+    set_threads(3)  # which stays 1 in a build without threads
     assert result.stdout.split() == ["blas", str(banditcore.get_num_threads())]
-    if os.name == "posix" and banditcore.available_backends() != ("blas",):
+    if banditcore.available_backends() != ("blas",):
         assert result.stdout.split() == ["blas", "3"]
 
 

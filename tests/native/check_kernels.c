@@ -1,5 +1,5 @@
-/* Checks one build of the vector kernels against plain loops. It needs no Python, so it can run
- * under an emulator. */
+/* Checks each vector back end that the CPU can run against plain loops, and fails if there is none.
+ * It needs no Python, so it can run under an emulator or Wine. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,9 +10,7 @@
 #define MAX_ROWS 56
 #define PADDED(name, size) static _Alignas(BC_ALIGNMENT) double name[size]
 
-extern const bc_kernels bc_kernels_checked;
-static const bc_kernels *const k = &bc_kernels_checked;
-
+static const bc_kernels *k;
 static size_t length, dim, count;
 static int passed, failed;
 
@@ -25,6 +23,8 @@ PADDED(vector, MAX_DIM);
 PADDED(first, MAX_ROWS);
 PADDED(second, MAX_ROWS);
 PADDED(third, MAX_ROWS);
+
+static double uniform(void) { return rand() / (RAND_MAX + 1.0); }
 
 static void expect(const char *kernel, double got, double wanted) {
     if (fabs(got - wanted) <= 1e-10 * (1 + fabs(wanted)))
@@ -160,22 +160,22 @@ static void check_scoring(void) {
 static void check_waves(void) {
     double out[BC_WAVES], amounts[] = {3, -7.5};
     bc_index rows[] = {2, 0};
-    for (size_t i = 0; i < 4 * BC_WAVES; i++) x[i] = drand48();
+    for (size_t i = 0; i < 4 * BC_WAVES; i++) x[i] = uniform();
     k->waves(&(bc_rows){x, BC_WAVES, BC_WAVES, rows, 2}, amounts, x + 3 * BC_WAVES, out);
     for (size_t i = 0; i < BC_WAVES; i++) {
         double turns = x[3 * BC_WAVES + i] + 3 * x[2 * BC_WAVES + i] - 7.5 * x[i];
-        expect("waves", fabs(out[i] - sin(2 * M_PI * turns)) < 0.0005, true);
+        expect("waves", fabs(out[i] - sin(2 * acos(-1) * turns)) < 0.0005, true);
     }
 }
 
-int main(void) {
+static void check_back_end(void) {
     check_waves();
     for (length = 1; length < MAX_DIM; length += 1 + length / 12) {
         for (dim = length; dim <= length + 1; dim++) {
             for (count = 1; count <= MAX_ROWS; count += 1 + count / 3) {
-                for (size_t i = 0; i < count * length; i++) x[i] = drand48() < 0.4 ? 0 : drand48();
+                for (size_t i = 0; i < count * length; i++) x[i] = uniform() < 0.4 ? 0 : uniform();
                 for (size_t i = 0; i < count; i++) {
-                    targets[i] = drand48();
+                    targets[i] = uniform();
                     picks[i] = (bc_index)(count - 1 - i);
                 }
                 check_learning();
@@ -183,6 +183,15 @@ int main(void) {
             }
         }
     }
+}
+
+int main(void) {
+    /* The last is blas, whose routines come from SciPy. */
+    for (size_t rank = 0; bc_usable_kernels(rank + 1); rank++) {
+        k = bc_usable_kernels(rank);
+        printf("checking %s, with %zu lanes\n", k->name, k->lanes);
+        check_back_end();
+    }
     printf("kernels: %d passed, %d failed\n", passed, failed);
-    return failed > 0;
+    return failed > 0 || passed == 0;
 }
