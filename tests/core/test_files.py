@@ -2,16 +2,21 @@
 
 import errno
 import gzip
+import importlib
 import io
 import os
 import signal
 import stat
+import sys
+import time
 
+import psutil
 import pytest
 from builders import assert_same_future, trained
-from processes import posix_only, run_alone
+from processes import linux_only, posix_only, run_alone
 
 import banditcore
+from banditcore._saving import files
 
 root_only = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="changes owners")
 
@@ -124,3 +129,51 @@ def stop_and_kill_a_save(folder):
 @posix_only
 def test_a_save_deletes_the_drafts_of_killed_saves_but_not_of_running_ones(tmp_path):
     run_alone(stop_and_kill_a_save, str(tmp_path))
+
+
+@pytest.fixture
+def like_windows(monkeypatch):
+    """Saves take their Windows branch, and a file that is open cannot be renamed or replaced."""
+
+    def replace(source, target, replace=os.replace):
+        if {str(source), str(target)} & {file.path for file in psutil.Process().open_files()}:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", replace)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        importlib.reload(files)
+    yield
+    importlib.reload(files)
+
+
+@linux_only
+@pytest.mark.usefixtures("like_windows")
+class TestLikeWindows:
+    def test_a_save_waits_for_a_reader(self, policy, path, monkeypatch):
+        policy.update([1, 2, 3], 1.0, "a")
+        with path.open("rb") as reader:
+            monkeypatch.setattr(time, "sleep", lambda _: reader.close())
+            policy.save(path)
+            assert reader.closed
+        assert banditcore.load(path).n_updates == 61
+
+    def test_a_reader_that_never_leaves_fails_the_save_and_keeps_the_file(
+        self, policy, path, monkeypatch
+    ):
+        waits = []
+        monkeypatch.setattr(time, "sleep", waits.append)
+        policy.update([1, 2, 3], 1.0, "a")
+        with path.open("rb"), pytest.raises(PermissionError):
+            policy.save(path)
+        assert sum(waits) == pytest.approx(10)
+        assert (banditcore.load(path).n_updates, os.listdir(path.parent)) == (60, [path.name])
+
+    def test_a_save_deletes_only_old_drafts(self, policy, path):
+        old, new = (path.with_name(f".banditcore-{digit * 16}.tmp") for digit in "01")
+        old.touch()
+        new.touch()
+        os.utime(old, (0, time.time() - 100))
+        policy.save(path)
+        assert set(path.parent.iterdir()) == {path, new}

@@ -67,9 +67,7 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         yield file
         file.flush()
         os.fsync(file.fileno())
-        if sys.platform == "win32":  # which cannot rename an open file
-            file.close()
-        draft.replace(path)
+        _rename(file, draft, path)
     finally:
         with suppress(OSError):
             file.close()
@@ -109,6 +107,16 @@ def _new_draft(folder: Path) -> tuple[Path, IO[bytes]]:
 
 if sys.platform == "win32":
 
+    def _rename(file: IO[bytes], draft: Path, path: Path) -> None:
+        """Neither file may be open, so this waits up to ten seconds for a gap between readers."""
+        file.close()
+        for _ in range(1000):
+            with suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(0.01)
+        draft.replace(path)
+
     def _hold(file: IO[bytes]) -> None:
         """An open file cannot be deleted."""
 
@@ -121,6 +129,10 @@ if sys.platform == "win32":
 
 else:
     import fcntl
+
+    def _rename(file: IO[bytes], draft: Path, path: Path) -> None:
+        """The file stays open, and so held, until it has its name."""
+        draft.replace(path)
 
     def _hold(file: IO[bytes]) -> None:
         """The lock ends with the process. Where there are no locks, nothing is swept either."""
