@@ -4,6 +4,7 @@ import os
 import pickle
 import signal
 import sys
+import sysconfig
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ from builders import (
     twins,
     update_each,
 )
+from customers import changing_customers, log_of
 from numpy.testing import assert_allclose
 from processes import posix_only, run_alone
 from threadpoolctl import threadpool_limits
@@ -115,6 +117,52 @@ def test_labels_keep_their_models_while_another_thread_changes_the_arms():
             assert policy.select(x, {"good"}) == policy.rank(x, 2)[0] == "good"
             assert set(policy.select_many(batch)) == {"good"}
     assert list(policy.arm_counts) == [50_001, 0]
+
+
+def call_while_the_model_is_replaced(kind):
+    policy = build(kind, 30, arms=["a", "b"], feature_names=range(30))
+    x, rows = np.ones(30), log(policy, np.random.default_rng(0), 50)
+
+    def replace():
+        policy.reset()
+        policy.add_arms(range(40))
+        policy.update_many(*rows)
+        policy.remove_arms(range(40))
+
+    def serve(row):
+        for _ in range(1000):
+            assert {policy.select(row), policy.decide(row).arm} <= {"a", "b", *range(40)}
+            policy.update(row, 1.0, "a")
+
+    with meanwhile(replace):
+        together(lambda: serve(x), lambda: serve(dict(enumerate(x.tolist()))))
+
+
+@pytest.mark.parametrize("kind", ["LinUCB", "GuardedLinUCB"])
+def test_short_calls_are_safe_beside_those_that_free_the_model(kind):
+    run_alone(call_while_the_model_is_replaced, kind)
+
+
+def test_records_are_encoded_while_other_threads_change_the_columns():
+    policy, records = build("LinUCB", None, arms=["a", "b"]), changing_customers(400)
+    rows = log_of(records)
+    together(
+        *[lambda: update_each(policy, *rows)] * 2,
+        lambda: policy.update_many(*rows),
+        lambda: list(map(policy.select, records)),
+        lambda: [pickle.loads(pickle.dumps(policy)).select_many(records) for _ in range(5)],
+    )
+    assert list(policy.arm_counts) == [3 * rows[2].count(arm) for arm in "ab"]
+    assert {"region", "visits"} <= set(policy.feature_names)
+
+
+def check_the_gil_is_off():
+    assert not sys._is_gil_enabled()
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free threading")
+def test_importing_leaves_the_gil_off():
+    run_alone(check_the_gil_is_off)
 
 
 def merge_both_ways():

@@ -9,9 +9,8 @@ from banditcore._core cimport c_api as c
 from banditcore._core.arrays cimport bytes_of, doubles, extent, is_mask, is_ready, new_array
 from banditcore._core.c_api cimport bc_trace, check_memory
 from banditcore._core.costs cimport LONG_CALL, slice_length
-from banditcore._core.handle cimport check_built
+from banditcore._core.handle cimport begin_short_call, check_built, end_short_call
 from banditcore._core.learner cimport Learner
-from banditcore._core.lock cimport wait_for
 from banditcore._core.rounds cimport (
     MANY_ROUNDS, ONE_OR_MANY, ONE_ROUND, Rounds, Span, is_one_round, open_rounds,
 )
@@ -46,12 +45,15 @@ cdef class Engine(Learner):
                 finally:
                     self.lock.release()
         else:
-            wait_for(self.lock)
-            rows = X if is_ready(X) else self.reader.read_dicts(X)
-            if is_ready(rows) and is_one_round(self, rows):
-                arm = select_at_once(self, rows, available)
-                if arm >= 0:
-                    return self.label(arm)
+            begin_short_call(self)
+            try:
+                rows = X if is_ready(X) else self.reader.read_dicts(X)
+                if is_ready(rows) and is_one_round(self, rows):
+                    arm = select_at_once(self, rows, available)
+                    if arm >= 0:
+                        return self.label(arm)
+            finally:
+                end_short_call(self)
         return self.ask(choose, X, available, ONE_ROUND)  # which also explains a failure
 
     def _select_many(self, X, available):
@@ -77,10 +79,13 @@ cdef class Engine(Learner):
 
     def _decide(self, X, available, k, Py_ssize_t draws):
         if self.was_certain and k is None and self.records is None and is_ready(X):
-            wait_for(self.lock)
-            arm = select_if_certain(self, X, available) if is_one_round(self, X) else -1
-            if arm >= 0:
-                return self.label(arm), 1.0
+            begin_short_call(self)
+            try:
+                arm = select_if_certain(self, X, available) if is_one_round(self, X) else -1
+                if arm >= 0:
+                    return self.label(arm), 1.0
+            finally:
+                end_short_call(self)
         return self.ask(decide, X, available, ONE_ROUND, (k, draws))
 
     def _explain(self, X, available):

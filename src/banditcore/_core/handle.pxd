@@ -6,6 +6,10 @@ from banditcore._core.records cimport Records
 from banditcore._core.stream cimport Stream
 
 
+cdef extern from *:
+    const bint FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
+
+
 cdef class Handle:
     cdef bc_engine core
     cdef Py_ssize_t d  # the columns of the model, or -1 until __init__
@@ -31,3 +35,17 @@ cdef inline int check_built(Handle handle) except -1:
     if handle.d < 0:
         raise RuntimeError("the policy's __init__ has not run")
     return 0
+
+
+cdef inline int begin_short_call(Handle handle) except -1:
+    """For a call that runs no Python code. A GIL makes it atomic, so the lock need only be free."""
+    if FREE_THREADED:
+        handle.lock.acquire()
+    elif handle.lock.holder:
+        handle.lock.acquire()
+        handle.lock.release()
+    return 0
+
+
+cdef inline int end_short_call(Handle handle) except -1:
+    return handle.lock.release() if FREE_THREADED else 0

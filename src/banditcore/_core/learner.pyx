@@ -10,8 +10,7 @@ from banditcore._core.arrays cimport (
 )
 from banditcore._core.c_api cimport bc_table, check_memory
 from banditcore._core.costs cimport CHUNK, LONG_CALL, slice_length
-from banditcore._core.handle cimport check_built
-from banditcore._core.lock cimport wait_for
+from banditcore._core.handle cimport begin_short_call, check_built, end_short_call
 from banditcore._core.records cimport Records, width_of
 from banditcore._core.refit cimport forget, merge
 from banditcore._core.rows cimport Rows, open_rows
@@ -41,11 +40,14 @@ cdef class Learner(Store):
         if arm is not None:
             arm = plain_label(arm, "arm")
         if self.records is None and c.bc_round_cost(&self.core, 8) < LONG_CALL:
-            wait_for(self.lock)
-            row = x if is_ready(x) else self.reader.read_dicts(x)
-            if is_ready(row):
-                learn_row(self, row, value, arm, mass, skip)
-                return
+            begin_short_call(self)
+            try:
+                row = x if is_ready(x) else self.reader.read_dicts(x)
+                if is_ready(row):
+                    learn_row(self, row, value, arm, mass, skip)
+                    return
+            finally:
+                end_short_call(self)
         self.lock.acquire()  # one row needs no journal
         try:
             if self.records is None:

@@ -12,11 +12,3 @@ cdef class Lock:
     cdef bint is_held_here(self) noexcept
     cdef int acquire(self) except -1
     cdef int release(self) except -1
-
-
-cdef inline int wait_for(Lock lock) except -1:
-    """Enough for a call that keeps the GIL and runs no Python code, which is atomic already."""
-    if lock.holder:
-        lock.acquire()
-        lock.release()
-    return 0

@@ -1,5 +1,6 @@
 """From what a user passes as features to the float64 rows that C reads."""
 
+cimport cython
 cimport numpy as cnp
 from cpython.dict cimport PyDict_Next
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
@@ -7,7 +8,7 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.ref cimport PyObject
 from libc.math cimport fabs
 
-from banditcore._core.arrays cimport doubles, is_simple, made_ready, new_array
+from banditcore._core.arrays cimport doubles, extent, is_simple, made_ready, new_array
 from banditcore._core.c_api cimport BC_MAX_MAGNITUDE
 
 from banditcore._inputs import batches, columns
@@ -40,7 +41,7 @@ cdef class Reader:
     cdef read_dicts(self, X):
         """An array, for a dict of plain numbers under the known names or a list of such dicts.
 
-        Anything else comes back as it is. It runs no Python code, so the lock need only be free.
+        Anything else comes back as it is. It runs no Python code, so it suits a short call.
         """
         if self.indexed_names is None or self.pending_names is not self.indexed_names:
             return X
@@ -51,7 +52,7 @@ cdef class Reader:
         if type(X) is not list or not X or type((<list>X)[0]) is not dict:
             return X
         rows = new_array(len(<list>X), width, cnp.NPY_DOUBLE)
-        for i in range(len(<list>X)):
+        for i in range(extent(rows, 0)):
             row = (<list>X)[i]
             if not (type(row) is dict and self.read_dict(<dict>row, doubles(rows) + i * width)):
                 return X
@@ -92,6 +93,11 @@ def read_plain_dict(values, dict column_of not None, cnp.npy_intp width):
 
 cdef bint fill_row(dict record, dict column_of, double* row, Py_ssize_t width) noexcept:
     """False if a value is not a plain number, or a key has no column."""
+    with cython.critical_section(record, column_of):  # without a GIL, either might change
+        return copy_values(record, column_of, row, width)
+
+
+cdef inline bint copy_values(dict record, dict column_of, double* row, Py_ssize_t width) noexcept:
     cdef Py_ssize_t cursor = 0, next_cursor = 0, column
     cdef PyObject* name = NULL
     cdef PyObject* value = NULL
