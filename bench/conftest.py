@@ -16,6 +16,7 @@ def one_thread():
 
 
 def pytest_benchmark_update_machine_info(machine_info):
+    machine_info["version"] = banditcore.__version__
     machine_info["backend"] = banditcore.backend()
     machine_info["blas"] = sorted(
         {

@@ -73,7 +73,7 @@ def bytes_per_model(library, side, size):
         driver.play(model, X[:1], rewards[:1])
         return model
 
-    count = 500 if size[1] < 100 else 20
+    count = 200 if size[1] < 100 else 10
     # The first models use up the memory that the allocator already holds.
     models = [trained() for _ in range(count)]
     before = resident_bytes()

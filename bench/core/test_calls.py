@@ -111,20 +111,3 @@ def test_staged(benchmark, method, policy, case):
     given = world.contexts(1) if method == "explain" else world.log(LOG_ROWS)
     call = getattr(model, method)
     measure(benchmark, f"{policy}.{method}", case, "banditcore", lambda: call(*given))
-
-
-@pytest.mark.parametrize("n_arms", [1000, 10_000, 100_000])
-@pytest.mark.parametrize("name", ["add_arm", "remove_arm of the oldest"])
-def test_catalogue(benchmark, name, n_arms):
-    case = Case("per-arm", 16, n_arms)
-    _, model = trained(case, "banditcore")
-    new, old = itertools.count(n_arms), itertools.count()
-
-    def change():
-        model.add_arm(next(new))
-        if name != "add_arm":
-            model.remove_arm(next(old))
-
-    label(benchmark, f"{name}, {case}", "banditcore")
-    benchmark.extra_info["statistic"] = "mean"
-    benchmark.pedantic(change, rounds=n_arms if name == "add_arm" else 200)

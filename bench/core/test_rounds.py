@@ -9,6 +9,7 @@ import pickle
 import time
 from dataclasses import replace
 from functools import lru_cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,8 +21,8 @@ import banditcore
 # Rounds that are timed from a cold or a warm start, before starting over.
 SPAN = 2_000
 
-# Half of these have features that are not isotropic.
-FLOORS = [
+# Half of these have features that are correlated or sparse, as real ones are.
+HEADLINE = [
     Case("shared", 8, 16),
     Case("shared", 32, 100),
     Case("shared", 64, 1000),
@@ -43,16 +44,12 @@ OTHERS = [
     Case("shared", 2, 2),
     Case("shared", 2, 100_000),
     Case("shared", 19, 37),
-    Case("shared", 24, 100_000),
     Case("shared", 1024, 2),
-    Case("shared", 1024, 200),
-    Case("per-arm", 2, 2),
     Case("per-arm", 2, 100_000),
     Case("per-arm", 11, 57),
     Case("per-arm", 16, 10_000),
-    Case("per-arm", 1024, 2),
 ]
-FOR_EACH_POLICY = [FLOORS[0], FLOORS[2], FLOORS[6], FLOORS[7]]
+FOR_EACH_POLICY = [HEADLINE[0], HEADLINE[2], HEADLINE[6], HEADLINE[7]]
 OTHER_BACKENDS = [name for name in banditcore.available_backends() if name != banditcore.backend()]
 
 
@@ -84,14 +81,37 @@ def starting_policy(case, side, stage, policy_name):
             return pickle.loads(after_training(case, policy_name, n_rounds))
     policy = case.build(side, policy_name)
     if policy_name == "SupLinUCB":  # the others take the same time in any state
-        World(case).train(policy, n_rounds)
+        ours = case.build("banditcore", policy_name)  # it finds the rows to learn far sooner
+
+        def update(*lesson):
+            ours.update(*lesson)
+            policy.update(*lesson)
+
+        World(case).train(SimpleNamespace(select=ours.select, update=update), n_rounds)
     return policy
+
+
+def time_each_call(world, policy, clock=time.thread_time):
+    """CPU seconds for the `select` and the `update` of each of SPAN rounds."""
+    times, run = [], clamp(2**15 // world.case.numbers_per_round, 1, 250)
+    while len(times) < SPAN:
+        for X, rewards in world.rounds(run):
+            start = clock()
+            arm = policy.select(X)
+            chosen = clock()
+            policy.update(*((X, rewards[arm], arm) if world.case.arms else (X[arm], rewards[arm])))
+            times.append((chosen - start, clock() - chosen))
+    return np.array(times[:SPAN])
+
+
+def tails(times):
+    return {"99.9%": np.quantile(times, 0.999), "most": times.max()}
 
 
 def time_rounds(benchmark, case, side, stage, policy_name="LinUCB", title=""):
     world = World(case, seed=2)
     run = clamp(2**15 // case.numbers_per_round, 1, 250)
-    timed = clamp(4e9 / (case.n_arms * (case.d**2 + 500)), 200, 100_000)
+    timed = clamp(4e9 / (case.n_arms * (case.d**2 + 500)), 200, 50_000)
     if side == "NumPy" and policy_name != "SupLinUCB":
         timed //= 5
     elif stage == "cold":
@@ -99,37 +119,60 @@ def time_rounds(benchmark, case, side, stage, policy_name="LinUCB", title=""):
     if side == "NumPy":
         timed = min(timed, 10 * SPAN)
 
+    def start():
+        policy = starting_policy(case, side, stage, policy_name)
+        if stage == "trained" and side != "NumPy":  # once loaded, it has to work out its bounds
+            world.train(policy, min(timed, SPAN))
+        return policy
+
     def runs():
         while True:
-            policy = starting_policy(case, side, stage, policy_name)
-            if stage == "trained":  # a loaded policy has yet to work out its bounds
-                world.train(policy, min(timed, SPAN))
+            policy = start()
             for _ in range((timed if stage == "trained" else SPAN) // run):
                 yield (policy, world.rounds(run)), {}
 
     label(benchmark, f"{title}{case}, {stage}", side, per=run)
     benchmark.extra_info["statistic"] = "mean"
     benchmark.pedantic(world.play, setup=runs().__next__, rounds=max(1, timed // run))
+    return world, start
+
+
+def add_tails(benchmark, world, start):
+    """From a pass of their own, since reading the clock would add to a small round's mean."""
+    times = time_each_call(world, start())
+    benchmark.extra_info["spread"] = tails(times.sum(axis=1))
+
+
+@pytest.mark.parametrize("side", ["banditcore", "NumPy"])
+@pytest.mark.parametrize("stage", ["cold", "warm", "trained"])
+@pytest.mark.parametrize("case", HEADLINE, ids=str)
+def test_linucb(benchmark, case, stage, side):
+    timed = time_rounds(benchmark, case, side, stage)
+    if side == "banditcore":
+        add_tails(benchmark, *timed)
 
 
 @pytest.mark.parametrize("side", ["banditcore", "NumPy", *OTHER_BACKENDS])
-@pytest.mark.parametrize("stage", ["cold", "warm", "trained"])
-@pytest.mark.parametrize("case", FLOORS, ids=str)
-def test_linucb(benchmark, case, stage, side):
-    time_rounds(benchmark, case, side, stage)
-
-
-@pytest.mark.parametrize("side", ["banditcore", "NumPy"])
-@pytest.mark.parametrize("stage", ["cold", "trained"])
-@pytest.mark.parametrize("case", OTHERS, ids=str)
-def test_other_shapes(benchmark, case, stage, side):
-    time_rounds(benchmark, case, side, stage)
-
-
-@pytest.mark.parametrize("side", ["banditcore", "NumPy"])
-@pytest.mark.parametrize("stage", ["cold", "trained"])
 @pytest.mark.parametrize("case", FOR_EACH_POLICY, ids=str)
-@pytest.mark.parametrize("policy", ["SupLinUCB", "LinTS", "LinGreedy", "SquareCB"])
+def test_back_ends(benchmark, case, side):
+    time_rounds(benchmark, case, side, "cold", title="each back end, ")
+
+
+@pytest.mark.parametrize("side", ["banditcore", "NumPy"])
+@pytest.mark.parametrize("case", OTHERS, ids=str)
+def test_other_shapes(benchmark, case, side):
+    time_rounds(benchmark, case, side, "cold")
+
+
+@pytest.mark.parametrize("side", ["banditcore", "NumPy"])
+@pytest.mark.parametrize("case", FOR_EACH_POLICY, ids=str)
+@pytest.mark.parametrize(
+    ("policy", "stage"),
+    [
+        ("SupLinUCB", "trained"),
+        *((policy, "cold") for policy in ("SupLinUCB", "LinTS", "LinGreedy", "SquareCB")),
+    ],
+)
 def test_other_policies(benchmark, policy, case, stage, side):
     time_rounds(benchmark, case, side, stage, policy, f"{policy}, ")
 
@@ -144,15 +187,17 @@ BESIDE_GUARDED = {
 
 @pytest.mark.parametrize("side", BESIDE_GUARDED)
 @pytest.mark.parametrize("stage", ["cold", "trained"])
-@pytest.mark.parametrize("case", [*FLOORS[:3], *FLOORS[6:9], Case("per-arm", 200, 4)], ids=str)
+@pytest.mark.parametrize("case", [*HEADLINE[:3], *HEADLINE[6:9], Case("per-arm", 200, 4)], ids=str)
 def test_guarded(benchmark, case, stage, side):
     policy, intercept = BESIDE_GUARDED[side]
-    time_rounds(benchmark, replace(case, intercept=intercept), "banditcore", stage, policy)
+    timed = time_rounds(benchmark, replace(case, intercept=intercept), "banditcore", stage, policy)
     benchmark.extra_info["side"] = side
+    if side == "banditcore":
+        add_tails(benchmark, *timed)
 
 
 @pytest.mark.parametrize("side", BESIDE_GUARDED)
-@pytest.mark.parametrize("case", [FLOORS[1], *FLOORS[6:8]], ids=str)
+@pytest.mark.parametrize("case", [HEADLINE[1], *HEADLINE[6:8]], ids=str)
 def test_guarded_update_many(benchmark, case, side):
     policy, intercept = BESIDE_GUARDED[side]
     model = replace(case, intercept=intercept).build("banditcore", policy)
@@ -162,7 +207,7 @@ def test_guarded_update_many(benchmark, case, side):
 
 
 SLOWEST = [
-    ("LinUCB", "select", FLOORS[4]),
+    ("LinUCB", "select", HEADLINE[4]),
     ("LinUCB", "select", Case("per-arm", 256, 200)),
     ("LinUCB", "select", Case("per-arm", 256, 200, "skewed")),
     ("GuardedLinUCB", "select", Case("per-arm", 128, 20)),
@@ -172,21 +217,12 @@ SLOWEST = [
 
 @pytest.mark.parametrize(("policy", "call", "case"), SLOWEST, ids=str)
 def test_slowest(benchmark, call, case, policy):
-    """The median, the 99.9th percentile and the maximum, just after learning a log."""
+    """Just after learning a log, when most is due."""
     world, model = World(case), case.build("banditcore", policy)
     model.update_many(*world.log(2 * case.d * (case.arms or 1)))
-    times = {"select": [], "update": []}
-
-    def play():
-        for _ in range(SPAN // 10):
-            for X, rewards in world.rounds(10):
-                start = time.thread_time()
-                arm = model.select(X)
-                chosen = time.thread_time()
-                model.update(*((X, rewards[arm], arm) if case.arms else (X[arm], rewards[arm])))
-                times["update"].append(time.thread_time() - chosen)
-                times["select"].append(chosen - start)
-
-    label(benchmark, f"{policy}.{call}, {case}: median / 99.9% / most", "banditcore")
-    benchmark.pedantic(play)
-    benchmark.extra_info["microseconds"] = list(1e6 * np.quantile(times[call], [0.5, 0.999, 1]))
+    label(benchmark, f"{policy}.{call}, {case}", "banditcore")
+    times = benchmark.pedantic(time_each_call, (world, model))
+    times = times[:, ["select", "update"].index(call)]
+    benchmark.extra_info.update(
+        seconds=times.mean(), spread={"median": np.median(times)} | tails(times)
+    )

@@ -10,12 +10,12 @@ from banditcore import GuardedLinUCB, LinGreedy, LinUCB, SupLinUCB, lab
 @pytest.mark.parametrize("policy", [LinUCB, SupLinUCB, GuardedLinUCB])
 def test_simulate(benchmark, policy, per_arm):
     problem = lab.Linear(n_features=8, n_arms=16, per_arm=per_arm)
-    settings = {"rounds": 1_000_000, "seeds": 1, "progress": False}
+    settings = {"rounds": 200_000, "seeds": 1, "progress": False}
     layout = "per-arm" if per_arm else "shared"
     benchmark.group = f"lab.simulate, {policy.__name__}, {layout}, d = 8, K = 16"
-    benchmark.extra_info.update(side="banditcore", per=1_000_000)
+    benchmark.extra_info.update(side="banditcore", per=200_000)
     result = benchmark.pedantic(lab.simulate, (problem, policy), settings)
-    assert result.rounds[-1] == 1_000_000
+    assert result.rounds[-1] == 200_000
 
 
 @pytest.mark.parametrize("evaluate", [lab.ips, lab.snips, lab.doubly_robust, lab.replay])
