@@ -128,8 +128,8 @@ typedef struct {
     size_t (*sketch_bytes)(size_t dim);
     void (*make_sketch)(const double *factor, size_t dim, double norm_bound, void *sketch);
     void (*row_bounds)(const bc_rows *rows, const void *sketch, double *bounds, double *scratch);
-    void (*block_bounds)(const double *x, size_t dim, void *const *sketches, const bc_index *picks,
-                         size_t count, double *bounds, double *scratch);
+    void (*block_bounds)(const bc_context *x, size_t dim, void *const *sketches,
+                         const bc_index *picks, size_t count, double *bounds, double *scratch);
 
     /* roots = sqrt(scale * squares + shift), both padded */
     void (*roots)(const double *squares, size_t count, double scale, double shift, double *roots);

@@ -7,10 +7,15 @@
 #include "kernels/vector_sketch.h"
 #include "kernels/vector_waves.h"
 
-static double dot(size_t dim, const double *a, const double *b) {
-    vec sum = {0};
-    for (size_t v = 0; v < vectors_in(dim); v++) sum += ((const vec *)a)[v] * ((const vec *)b)[v];
-    return sum_of(sum);
+static double dot(size_t dim, const double *a_values, const double *b_values) {
+    const vec *a = (const vec *)a_values, *b = (const vec *)b_values;
+    vec sums[4] = {{0}, {0}, {0}, {0}}; /* so that one need not wait for another */
+    size_t v = 0;
+    for (; v + 4 <= vectors_in(dim); v += 4)
+        UNROLLED(i, 4) sums[i] += a[v + i] * b[v + i];
+    vec rest = {0};
+    for (; v < vectors_in(dim); v++) rest += a[v] * b[v];
+    return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]) + rest);
 }
 
 INLINE vec standard_part(vec part, bc_scaling scaling, size_t k, bool all_scaled) {

@@ -53,29 +53,45 @@ static void block_widths(const bc_context *x, double *const *factors, const bc_i
     }
 }
 
+/* Panels whose divisions and roots are taken side by side, before any tile waits for them. */
+#define PANELS_AHEAD 16
+
 static double absorb(double *factor, size_t dim, const double *projection, double weight,
                      double *gain_values) {
     vec *tile = (vec *)factor, *gain = (vec *)gain_values;
     size_t panels = vectors_in(dim);
     double total = 1;
-    for (size_t panel = 0; panel < panels; panel++) {
-        vec along = ((const vec *)projection)[panel], added = weight * along * along;
-        vec before = total + sums_before(added), after = before + added;
-        vec shrink = square_root(before / after), rate = weight * along / before,
-            growth = rate * along;
-        vec_mask tiny = (vec_mask)(growth * growth < BC_TINY_GROWTH * BC_TINY_GROWTH);
-        shrink = choose(tiny, BC_SHRINK_SERIES(growth), shrink);
-        vec pull = rate * shrink;
-        total = after[LANES - 1];
-        gain[panel] = splat(0);
-        for (size_t v = 0; v <= panel; v++, tile += LANES) {
-            vec sum = gain[v];
+    for (size_t first = 0; first < panels; first += PANELS_AHEAD) {
+        size_t count = bc_min(PANELS_AHEAD, panels - first);
+        vec shrinks[PANELS_AHEAD], pulls[PANELS_AHEAD];
+        for (size_t i = 0; i < count; i++) {
+            vec along = ((const vec *)projection)[first + i], added = weight * along * along;
+            vec earlier = sums_before(added), before = total + earlier, after = before + added;
+            vec shrink = square_root(before / after), rate = weight * along / before,
+                growth = rate * along;
+            vec_mask tiny = (vec_mask)(growth * growth < BC_TINY_GROWTH * BC_TINY_GROWTH);
+            shrinks[i] = choose(tiny, BC_SHRINK_SERIES(growth), shrink);
+            pulls[i] = rate * shrinks[i];
+            total = after[LANES - 1];
+        }
+        for (size_t i = 0; i < count; i++) {
+            size_t panel = first + i;
+            vec shrink[LANES], pull[LANES], along[LANES];
             UNROLLED(c, LANES) {
-                vec old = tile[c];
-                tile[c] = old * shrink[c] - sum * pull[c];
-                sum += old * along[c];
+                shrink[c] = splat(shrinks[i][c]);
+                pull[c] = splat(pulls[i][c]);
+                along[c] = splat(projection[panel * LANES + c]);
             }
-            gain[v] = sum;
+            gain[panel] = splat(0);
+            for (size_t v = 0; v <= panel; v++, tile += LANES) {
+                vec sum = gain[v];
+                UNROLLED(c, LANES) {
+                    vec old = tile[c];
+                    tile[c] = old * shrink[c] - sum * pull[c];
+                    sum += old * along[c];
+                }
+                gain[v] = sum;
+            }
         }
     }
     for (size_t v = 0; v < panels; v++) gain[v] *= weight / total;

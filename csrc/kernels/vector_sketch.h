@@ -107,34 +107,34 @@ INLINE void cut_rows(const double *const *row, size_t count, size_t length, few_
         }
 }
 
-/* One word of each packed row times the next vector of each band. */
-INLINE void add_products(const word *packed, size_t count, const words **band, size_t n_bands,
-                         words sum[2][SKETCH_ROWS]) {
+/* Word k of each packed row's vector v, times the same of the first n_bands bands. */
+INLINE void add_products(const word *packed, size_t count, const words *const *band, size_t n_bands,
+                         size_t v, size_t k, words sum[2][SKETCH_ROWS]) {
     words entries[2];
-    UNROLLED(b, n_bands) entries[b] = *band[b]++;
+    UNROLLED(b, n_bands) entries[b] = band[b][v * WORDS_PER_TILE + k];
     EACH_ROW(i, count) {
-        words x = (words){0} + packed[i * WORDS_PER_TILE];
+        words x = (words){0} + packed[(v * count + i) * WORDS_PER_TILE + k];
         UNROLLED(b, n_bands) sum[b][i] += multiply_pairs(entries[b], x);
     }
 }
 
-/* Adds the squares of `count` packed rows times one strip. Returns the next strip. */
-INLINE const words *add_strip_squares(const word *packed, size_t count, const words *strip,
-                                      size_t height, floats *squares) {
-    size_t both = first_band_height(height);
+/* Adds the squares of `count` packed rows times one strip. Returns the next strip. A sparse row
+ * comes alone, with the list of its `filled` vectors, and otherwise that is NULL. */
+INLINE const words *add_strip_squares(const word *packed, size_t count, const bc_index *filled,
+                                      const words *strip, size_t height, floats *squares) {
+    size_t both = first_band_height(height), v = filled ? (size_t)*filled : 0;
     const words *band[] = {strip + both * WORDS_PER_TILE, strip};
     words sum[2][SKETCH_ROWS];
     EACH_ROW(i, count) sum[0][i] = sum[1][i] = (words){0};
     UNROLLED(ended, 2) { /* both bands, then the taller alone */
-        for (size_t v = 0; v < (ended ? height - both : both);
-             v++, packed += count * WORDS_PER_TILE) {
+        for (; v < (ended ? height : both); v = filled ? (size_t)*++filled : v + 1) {
             if (count == 1) {
-                UNROLLED(k, WORDS_PER_TILE) add_products(packed + k, 1, band, 2 - ended, sum);
+                UNROLLED(k, WORDS_PER_TILE) add_products(packed, 1, band, 2 - ended, v, k, sum);
                 continue;
             }
 #pragma GCC unroll 1 /* or the sums spill */
             for (size_t k = 0; k < WORDS_PER_TILE; k++)
-                add_products(packed + k, count, band, 2 - ended, sum);
+                add_products(packed, count, band, 2 - ended, v, k, sum);
         }
     }
     EACH_ROW(i, count)
@@ -142,17 +142,18 @@ INLINE const words *add_strip_squares(const word *packed, size_t count, const wo
             floats product = __builtin_convertvector((ints)sum[b][i], floats);
             squares[i] += product * product;
         }
-    return band[0];
+    return band[0] + height * WORDS_PER_TILE;
 }
 
 /* The bounds of `count` packed rows, in whole vectors. */
-INLINE void bound_packed(const void *packed, size_t count, size_t dim, const vec *norms,
-                         const sketch *rough, vec *bounds) {
+INLINE void bound_packed(const void *packed, size_t count, const bc_index *filled, size_t dim,
+                         const vec *norms, const sketch *rough, vec *bounds) {
     const words *strip = rough->strips;
     floats squares[SKETCH_ROWS];
     vec parts[SKETCH_ROWS + LANES];
     EACH_ROW(i, count) squares[i] = (floats){0};
-    EACH_STRIP(height, dim) strip = add_strip_squares(packed, count, strip, height, squares);
+    EACH_STRIP(height, dim)
+        strip = add_strip_squares(packed, count, filled, strip, height, squares);
     EACH_ROW(i, count) {
         const few_floats *halves = (const few_floats *)&squares[i];
         parts[i] = __builtin_convertvector(halves[0] + halves[1], vec);
@@ -168,18 +169,25 @@ static void row_bounds(const bc_rows *rows, const void *rough, double *bounds, d
         vec norms[SKETCH_ROWS], found[SKETCH_ROWS];
         EACH_ROW(i, SKETCH_ROWS) row[i] = bc_row(rows, first + bc_min(i, wanted - 1));
         cut_rows(row, SKETCH_ROWS, rows->length, (few_shorts *)scratch, norms);
-        bound_packed(scratch, SKETCH_ROWS, rows->length, norms, rough, found);
+        bound_packed(scratch, SKETCH_ROWS, NULL, rows->length, norms, rough, found);
         memcpy(bounds + first, found, wanted * sizeof *bounds);
     }
 }
 
-static void block_bounds(const double *x, size_t dim, void *const *sketches, const bc_index *picks,
-                         size_t count, double *bounds, double *scratch) {
+static void block_bounds(const bc_context *x, size_t dim, void *const *sketches,
+                         const bc_index *picks, size_t count, double *bounds, double *scratch) {
     vec norm;
-    cut_rows(&x, 1, dim, (few_shorts *)scratch, &norm);
+    const double *row = x->values;
+    cut_rows(&row, 1, dim, (few_shorts *)scratch, &norm);
+    size_t n_filled = 0;
+    while (x->filled[n_filled] != INT32_MAX) n_filled++;
     for (size_t i = 0; i < count; i++) {
+        const sketch *rough = sketches[picks[i]];
         vec found = splat(INFINITY);
-        if (sketches[picks[i]]) bound_packed(scratch, 1, dim, &norm, sketches[picks[i]], &found);
+        if (rough && 2 * n_filled <= vectors_in(dim))
+            bound_packed(scratch, 1, x->filled, dim, &norm, rough, &found);
+        else if (rough)
+            bound_packed(scratch, 1, NULL, dim, &norm, rough, &found);
         bounds[i] = found[0];
     }
 }

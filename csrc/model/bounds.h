@@ -64,9 +64,9 @@ static inline void bc_sketch_rows(const bc_bounds *bounds, const bc_shape *shape
 }
 
 /* As the kernel block_bounds. */
-static inline void bc_sketch_blocks(const bc_bounds *bounds, const bc_shape *shape, const double *x,
-                                    const bc_index *blocks, size_t count, double *widths,
-                                    double *scratch) {
+static inline void bc_sketch_blocks(const bc_bounds *bounds, const bc_shape *shape,
+                                    const bc_context *x, const bc_index *blocks, size_t count,
+                                    double *widths, double *scratch) {
     shape->kernels->block_bounds(x, shape->n_features, bounds->sketch, blocks, count, widths,
                                  scratch);
 }

@@ -26,7 +26,7 @@ static inline void bc_ridge_block_widths(const bc_ridge *model, const bc_index *
         shape->kernels->block_widths(&work->row, model->factor, blocks, count, shape->n_features,
                                      prior_square, widths, scratch);
     else
-        bc_sketch_blocks(&model->bounds, shape, work->row.values, blocks, count, widths, scratch);
+        bc_sketch_blocks(&model->bounds, shape, &work->row, blocks, count, widths, scratch);
     for (size_t i = 0; i < count && model->compact && accuracy == BC_EXACT; i++)
         if (bc_ridge_has_low_rank(model, (size_t)blocks[i]))
             widths[i] =

@@ -135,7 +135,9 @@ static void check_scoring(void) {
     expect("sketch_bytes", k->sketch_bytes(dim) <= sizeof sketch, true);
     k->make_sketch(factor, dim, 1.5, sketch);
     k->row_bounds(&rows, sketch, bounds, scratch);
-    k->block_bounds(x, dim, (void *[]){sketch}, picks + count - 1, 1, bounds + count - 1, scratch);
+    bc_context first_row = context(0);
+    k->block_bounds(&first_row, dim, (void *[]){sketch}, picks + count - 1, 1, bounds + count - 1,
+                    scratch);
     for (size_t i = 0; i < count; i++) {
         double excess = bounds[i] - width((size_t)picks[i]);
         expect("row_bounds, block_bounds", 0 <= excess && excess < 0.01, true);
