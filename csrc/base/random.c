@@ -10,9 +10,16 @@ size_t bc_draw_below(bc_random *random, size_t count) {
     return random->generator ? (size_t)random_interval(random->generator, count - 1) : 0;
 }
 
-double bc_draw_uniform(bc_random *random) {
+bool bc_draw_heads(bc_random *random, double chance) {
+    bitgen_t *generator = random->generator;
     random->draws++;
-    return random->generator ? random->generator->next_double(random->generator->state) : 0;
+    random->coins++;
+    if (random->next_coin == BC_FAIR)
+        return (generator ? generator->next_double(generator->state) : 0) < chance;
+    bool heads = random->next_coin == BC_HEADS;
+    random->next_coin = BC_FAIR;
+    random->chance = chance;
+    return heads;
 }
 
 void bc_draw_normals(bc_random *random, size_t count, double *normals) {

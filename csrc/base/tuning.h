@@ -15,7 +15,9 @@
     /* Widths that take as long as a norm bound, apart from its dependence on the features */ \
     ENTRY(norm_bound_price, 100) \
     /* Below this many features, an exact width is nearly as cheap as a sketch's */ \
-    ENTRY(sketch_features, 40) \
+    ENTRY(sketch_features, 32) \
+    /* From this many, it pays to sketch even one width: a leader's, or that of a row to learn */ \
+    ENTRY(lone_sketch_features, 64) \
     /* Widths before a block's first sketch, which adds a quarter to its memory, and between two */ \
     ENTRY(first_sketch_price, 64) \
     ENTRY(next_sketch_price, 16) \
@@ -47,16 +49,17 @@
 
 #define BC_COUNTS(ENTRY) \
     ENTRY(bounded_widths) ENTRY(sketched_widths) ENTRY(exact_widths) \
-    ENTRY(norm_bounds) ENTRY(sketches) ENTRY(heap_rankings) \
+    ENTRY(norm_bounds) ENTRY(sketches) ENTRY(sketched_leaders) ENTRY(heap_rankings) \
     ENTRY(precomputed_means) ENTRY(precomputed_widths) ENTRY(joined_rounds) \
     ENTRY(gram_solves) ENTRY(summed_parts) ENTRY(low_rank_changes) \
-    ENTRY(threaded_passes) ENTRY(threaded_rounds) ENTRY(threaded_changes)
+    ENTRY(threaded_passes) ENTRY(threaded_rounds) ENTRY(threaded_changes) \
+    ENTRY(guessed_coins)
 /* clang-format on */
 
 #define BC_THRESHOLD_MEMBER(name, value) size_t name;
 #define BC_COUNT_MEMBER(name) size_t name;
 
-extern struct bc_tuning {
+        extern struct bc_tuning {
     BC_TUNING(BC_THRESHOLD_MEMBER)
 } bc_tuning;
 

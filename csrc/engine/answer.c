@@ -22,7 +22,7 @@ bool bc_engine_choose(const bc_engine *engine, bc_round *round, bc_outcome *outc
     outcome->arm = BC_SKIP;
     bc_choice choice = {outcome, 1};
     bool explores =
-        engine->explore > 0 && !outcome->trace && bc_draw_uniform(&round->random) < engine->explore;
+        engine->explore > 0 && !outcome->trace && bc_draw_heads(&round->random, engine->explore);
     if (explores)
         bc_play_uniform(choice, round);
     else

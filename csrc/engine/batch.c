@@ -1,14 +1,17 @@
 /* The order in which a batch's rounds are answered, and on which threads.
  *
  * The first few are answered one by one, which shows what the rest will be like. Where the layout
- * allows, the rest have their means precomputed, and their widths too if many were needed. If no
- * random draw was needed, threads answer them out of order, and leave any round that does need one
- * to be answered in its turn. So answers and draws do not depend on the number of threads. */
+ * allows, the rest have their means precomputed, and their widths too if many were needed. If few
+ * random draws were needed, threads answer them out of order, and guess tails for a round's first
+ * coin. That coin is tossed in its turn, and on heads, or if the round needs another draw, it is
+ * answered again. So answers and draws do not depend on the number of threads. */
 #include "engine/internal.h"
 #include "search/precompute.h"
 
 /* Rounds that threads share at a time. */
 #define GROUP_ROUNDS (100 * BC_ROW_BLOCK)
+
+#define UNANSWERED (-1)
 
 typedef struct {
     bc_engine *engine;
@@ -19,7 +22,7 @@ typedef struct {
     size_t bad_round;
 
     size_t first, last, step; /* the group, and the rounds in each of its tasks */
-    bool *answered;
+    double *risk; /* for each round, the chance that its guess is wrong, or UNANSWERED */
 } batch_job;
 
 static bc_status answer(const batch_job *job, bc_round *round, size_t index) {
@@ -58,10 +61,12 @@ static void answer_out_of_order(void *data, size_t task, size_t thread) {
     size_t first = job->first + task * job->step, last = bc_min(first + job->step, job->last);
     round->concurrent = true;
     for (size_t index = first; index < last; index++) {
-        round->random = (bc_random){.first_wins = job->engine->random.first_wins};
+        round->random =
+            (bc_random){.first_wins = job->engine->random.first_wins, .next_coin = BC_TAILS};
         precompute(job, thread, first, index, last);
-        job->answered[index - job->first] =
-            answer(job, round, index) == BC_OK && !round->random.draws;
+        bool answered = answer(job, round, index) == BC_OK &&
+                        round->random.draws == (round->random.next_coin == BC_FAIR);
+        job->risk[index - job->first] = answered ? round->random.chance : UNANSWERED;
     }
     round->precomputed.model = NULL;
     round->concurrent = false;
@@ -69,20 +74,24 @@ static void answer_out_of_order(void *data, size_t task, size_t thread) {
 
 static bc_status answer_with_threads(batch_job *job, size_t first, size_t last) {
     bc_engine *engine = job->engine;
-    bool answered[GROUP_ROUNDS];
+    double risk[GROUP_ROUNDS];
     double cost = bc_round_cost(engine, bc_offer_size(job->batch->offer));
     size_t per_task = 1 + (size_t)((double)bc_tuning.threaded_decision / 4 / cost);
     job->step = job->precomputer.model ? bc_round_up(per_task, BC_ROW_BLOCK) : per_task;
     job->first = first;
     job->last = last;
-    job->answered = answered;
+    job->risk = risk;
     bc_count(&bc_counts.threaded_rounds, last - first);
     bc_parallel(answer_out_of_order, job, bc_ceil_div(last - first, job->step),
                 engine->workers->n_workers);
 
-    engine->workers->random = engine->random;
+    bc_random *random = &engine->workers->random;
+    *random = engine->random;
     for (size_t index = first; index < last; index++) {
-        if (answered[index - first]) continue;
+        double chance = risk[index - first];
+        bc_count(&bc_counts.guessed_coins, chance > 0);
+        if (chance == 0 || (chance > 0 && !bc_draw_heads(random, chance))) continue;
+        if (chance > 0) random->next_coin = BC_HEADS;
         bc_status status = answer(job, engine->workers, job->bad_round = index);
         if (status != BC_OK) return status;
     }
@@ -128,7 +137,8 @@ static bc_status answer_all(batch_job *job) {
                                      own->standardises ? &job->scaling : NULL, widths, n_threads);
         if (status != BC_OK) return status;
     }
-    if (n_threads == 1 || own->random.draws) return answer_in_order(job, sample, n_rounds);
+    size_t repeats = own->random.draws - bc_min(own->random.coins, sample);
+    if (n_threads == 1 || 2 * repeats > sample) return answer_in_order(job, sample, n_rounds);
 
     for (size_t first = sample; first < n_rounds && status == BC_OK; first += GROUP_ROUNDS)
         status = answer_with_threads(job, first, bc_min(first + GROUP_ROUNDS, n_rounds));

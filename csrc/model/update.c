@@ -22,7 +22,9 @@ double bc_ridge_project(const bc_ridge *model, size_t block, bc_work *work) {
 }
 
 static double sketched_square(const bc_ridge *model, size_t block, bc_work *work) {
-    if (!bc_ridge_has_sketch(model, block)) return INFINITY;
+    if (model->shape.n_features < bc_tuning.lone_sketch_features ||
+        !bc_ridge_has_sketch(model, block))
+        return INFINITY;
     double *width = work->projection;
     bc_ridge_block_widths(model, &(bc_index){(bc_index)block}, 1, work, 0, BC_BY_SKETCH, width,
                           work->scratch);

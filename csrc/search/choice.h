@@ -51,8 +51,8 @@ static inline bc_coin bc_toss(bc_choice choice, double chance_of_heads) {
         return (bc_coin){{outcome, choice.mass * chance_of_heads},
                          {outcome, choice.mass * (1 - chance_of_heads)}};
     bc_choice dead = {outcome, 0};
-    return bc_draw_uniform(&outcome->round->random) < chance_of_heads ? (bc_coin){choice, dead}
-                                                                      : (bc_coin){dead, choice};
+    return bc_draw_heads(&outcome->round->random, chance_of_heads) ? (bc_coin){choice, dead}
+                                                                   : (bc_coin){dead, choice};
 }
 
 /* Cases first to last - 1 are to be run, with `each`. */

@@ -66,43 +66,90 @@ static size_t first_batch(const bc_view *view) {
     return grain == 1 ? 2 : 3 * grain;
 }
 
-/* Returns the best of the scores that it made exact. */
-static double make_scores_exact(bc_view *view, bc_bonus bonus, const bc_index *positions,
-                                size_t count) {
+/* Takes in new widths, and returns the best of their scores. */
+static double rescore(const bc_view *view, bc_bonus bonus, const bc_index *positions,
+                      size_t count) {
     double *score = view->round->buffers.score, best = -INFINITY;
-    bc_view_make_exact(view, positions, count);
     for (size_t i = 0; i < count; i++) {
-        double exact = score[positions[i]] = score_at(view, bonus, (size_t)positions[i]);
-        best = exact > best ? exact : best;
+        double fresh = score[positions[i]] = score_at(view, bonus, (size_t)positions[i]);
+        best = fresh > best ? fresh : best;
     }
     return best;
+}
+
+static double make_scores_exact(bc_view *view, bc_bonus bonus, const bc_index *positions,
+                                size_t count) {
+    bc_view_make_exact(view, positions, count);
+    return rescore(view, bonus, positions, count);
 }
 
 /* Twice the tolerance, which leaves room for a bound that rounding put just under its width. */
 static double contender_floor(double score) { return bc_tie_floor(bc_tie_floor(score)); }
 
+/* Returns the best of these scores once their widths are tightened, or infinity if they were not.
+ */
+static double tighten_scores(bc_view *view, bc_bonus bonus, const bc_index *positions,
+                             size_t count) {
+    return bc_view_tighten(view, positions, count) ? rescore(view, bonus, positions, count)
+                                                   : INFINITY;
+}
+
 /* Makes exact each of these scores that can reach the floor, and returns the best of those. */
 static double make_contenders_exact(bc_view *view, bc_bonus bonus, bc_index *positions,
                                     size_t count, double floor) {
-    double *score = view->round->buffers.score;
-    if (bc_view_tighten(view, positions, count)) {
-        for (size_t i = 0; i < count; i++)
-            score[positions[i]] = score_at(view, bonus, (size_t)positions[i]);
-        count = keep_inexact(view, positions, count, score, floor);
-    }
+    if (tighten_scores(view, bonus, positions, count) < INFINITY)
+        count = keep_inexact(view, positions, count, view->round->buffers.score, floor);
     return make_scores_exact(view, bonus, positions, count);
+}
+
+/* Tightens scores from the top until a tightened one leads. That one is nearly always the winner,
+ * where the highest norm bound may be any arm's. Returns whether it changed a score. */
+static bool tighten_leaders(bc_view *view, bc_bonus bonus, bc_index top) {
+    const double *score = view->round->buffers.score;
+    bc_index *pending = view->round->buffers.pending;
+    if (view->model->shape.n_features < bc_tuning.lone_sketch_features || view->exact[top])
+        return false;
+    double bound = score[top], lead = tighten_scores(view, bonus, &top, 1);
+    if (!(lead < bound)) return false;
+    bc_count(&bc_counts.sketched_leaders, 1);
+    size_t left = find_inexact(view, score, nextafter(lead, INFINITY));
+    for (size_t batch = first_batch(view); left; batch *= 4) {
+        size_t taken = bc_min(batch, left);
+        lead = fmax(lead, tighten_scores(view, bonus, pending, taken));
+        pending += taken;
+        left = keep_inexact(view, pending, left - taken, score, lead);
+    }
+    return true;
+}
+
+/* The highest score, what its arm scores at the least, and how many in buffers.pending reach that.
+ */
+typedef struct {
+    bc_index top;
+    double least;
+    size_t n_contenders;
+} race;
+
+static inline race find_contenders(const bc_view *view, bc_bonus bonus, double top_bound) {
+    bc_index *pending = view->round->buffers.pending;
+    bc_view_reaching(view, top_bound, pending);
+    bc_index top = *pending;
+    double least = view->mean[top];
+    if (bonus.each && bonus.each[top] < 0) least += bonus.each[top] * view->width[top];
+    return (race){top, least, bc_view_reaching(view, contender_floor(least), pending)};
 }
 
 /* With `exact` false, a winner by a margin keeps its bound. */
 static double make_best_exact(bc_view *view, bc_bonus bonus, double top_bound, bool exact) {
     const double *score = view->round->buffers.score;
     bc_index *pending = view->round->buffers.pending;
-    bc_view_reaching(view, top_bound, pending);
-    bc_index top = *pending;
-    double best = view->mean[top]; /* what it scores at the least */
-    if (bonus.each && bonus.each[top] < 0) best += bonus.each[top] * view->width[top];
+    race found = find_contenders(view, bonus, top_bound);
+    if (found.n_contenders > 1 && tighten_leaders(view, bonus, found.top))
+        found = find_contenders(view, bonus, top_bound = fill_scores(view, bonus));
 
-    size_t left = bc_view_reaching(view, contender_floor(best), pending);
+    bc_index top = found.top;
+    double best = found.least;
+    size_t left = found.n_contenders;
     if (left == 1 && !exact) return top_bound;
     if (left > grain_of(view)) {
         best = view->exact[top] ? top_bound : make_scores_exact(view, bonus, &top, 1);

@@ -31,7 +31,9 @@ PLAIN = {
 }
 BOUNDS = {"bounding_work_per_arm": 0, "bounding_work_shared": 0}
 NORMS = BOUNDS | {"norm_bound_price": 0}
-SKETCHES = BOUNDS | {"sketch_features": 0, "first_sketch_price": 0, "next_sketch_price": 0}
+SKETCHES = BOUNDS | dict.fromkeys(
+    ["sketch_features", "lone_sketch_features", "first_sketch_price", "next_sketch_price"], 0
+)
 PRECOMPUTED = {"precomputed_width_arms": NEVER}
 PASSES = {"threaded_decision": 1, "dots_per_task": 1, "widths_per_task": 1}
 
@@ -45,6 +47,7 @@ SHORTCUTS = {
     "norm_bounds": (NORMS, BOTH, WITH_WIDTHS),
     "sketched_widths": (SKETCHES, BOTH, WITH_WIDTHS),
     "sketches": (SKETCHES | NORMS, PER_ARM, ["LinUCB", "LinTS"]),
+    "sketched_leaders": (SKETCHES, PER_ARM, [*WITH_WIDTHS, "LinTS"]),
     "heap_rankings": ({"ranking_passes": 0}, BOTH, ["LinUCB", "LinTS", "GuardedLinUCB"]),
     "precomputed_means": (PRECOMPUTED | {"precomputed_mean_arms": NEVER}, PER_ARM, WITH_WIDTHS),
     "precomputed_widths": (PRECOMPUTED, PER_ARM, [*WITH_WIDTHS, "LinTS"]),
@@ -58,9 +61,16 @@ SHORTCUTS = {
     "threaded_changes": ({"gram_rows": 0, "threaded_change": 0}, PER_ARM, ["LinUCB"]),
     "threaded_passes": (PASSES, BOTH, WITH_WIDTHS),
     "threaded_rounds": (PASSES | NORMS | PRECOMPUTED, BOTH, ["LinUCB", "GuardedLinUCB"]),
+    "guessed_coins": (PASSES | PRECOMPUTED, BOTH, ["LinGreedy"]),
 }
 IN_CATALOGUES = {"low_rank_changes": {"low_rank_rows": NEVER}}
-NOT_ON_BLAS = {"sketched_widths", "sketches", "summed_parts", "threaded_changes"}
+NOT_ON_BLAS = {
+    "sketched_widths",
+    "sketches",
+    "sketched_leaders",
+    "summed_parts",
+    "threaded_changes",
+}
 
 
 @contextmanager
@@ -101,7 +111,7 @@ def test_a_forced_shortcut_runs_and_changes_no_answer(shortcut, arms, kind, back
     set_threads(3)
     if backend == "blas" and shortcut in NOT_ON_BLAS:
         pytest.skip("BLAS has no sketches, and its own threads for changes")
-    if shortcut.startswith("threaded") and banditcore.get_num_threads() == 1:
+    if shortcut.startswith(("threaded", "guessed")) and banditcore.get_num_threads() == 1:
         pytest.skip("this build has no threads")
     with tuned(**PLAIN) as ran_plainly:
         expected_choices, expected_numbers = answers(kind, arms)
@@ -157,6 +167,35 @@ def test_a_forced_shortcut_of_catalogues_runs_and_changes_no_answer(shortcut):
     assert ran_plainly[shortcut] == 0 < ran[shortcut]
     assert_array_equal(choices, expected_choices)
     assert_allclose(numbers, expected_numbers, atol=1e-7)
+
+
+@pytest.mark.parametrize("options", [{"patience": 1e-9}, {"explore": 0.2}], ids=str)
+def test_threads_that_guess_a_coin_leave_the_same_draws(options, arms, set_threads):
+    def decisions(threads):
+        set_threads(threads)
+        rng = np.random.default_rng(0)
+        policy = build("GuardedLinUCB", N_FEATURES, arms=arms, **options)
+        policy.update_many(*log(policy, rng, 1500))
+        Xs = rounds(policy, rng, 400)
+        with tuned(**PASSES) as ran:
+            ranks = policy.rank_many(Xs, 2)
+        return [*ranks.ravel(), *policy.select_many(Xs)], ran["guessed_coins"]
+
+    (expected, _), (found, guessed) = decisions(1), decisions(3)
+    assert found == expected
+    assert guessed > 300 or banditcore.get_num_threads() == 1
+
+
+def test_sketches_that_skip_zeros_change_no_choice():
+    def choices(**thresholds):
+        rng = np.random.default_rng(0)
+        policy = build("LinUCB", 70, arms=N_ARMS, fit_intercept=True)
+        X = rng.normal(size=(3000, 70)) * (rng.random((3000, 70)) < 0.05)
+        with tuned(**PLAIN | thresholds):
+            policy.update_many(X, X[:, :5].sum(axis=1), rng.integers(N_ARMS, size=len(X)))
+            return play(policy, X[:300])
+
+    assert_array_equal(choices(**SKETCHES), choices())
 
 
 def test_every_shortcut_that_is_counted_is_forced():

@@ -6,7 +6,7 @@ cimport numpy as cnp
 from banditcore._core cimport c_api as c
 from banditcore._core.arms cimport Arms
 from banditcore._core.arrays cimport doubles
-from banditcore._core.c_api cimport bc_random, check_memory
+from banditcore._core.c_api cimport check_memory
 from banditcore._core.lock cimport Lock
 from banditcore._core.reader cimport Reader
 from banditcore._core.records cimport new_records, width_of
@@ -52,7 +52,8 @@ cdef class Handle:
         else:
             self.reader = self.records = new_records(encoder, &self.core, self.labelled)
         self.stream = Stream(bit_generator, seeded)
-        self.core.random = bc_random(self.stream.generator(), first_wins)
+        self.core.random.generator = self.stream.generator()
+        self.core.random.first_wins = first_wins
         self.d = n_features
 
     def __dealloc__(self):
