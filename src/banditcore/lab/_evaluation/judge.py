@@ -61,8 +61,8 @@ class Judge:
         return [Value(*column) for column in table.T.tolist()]
 
     def untried(self, level: float) -> list[bool]:
-        """For each target, whether its interval was widened for choices that the log lacks."""
-        return [bool(ends.any()) for ends in self._values.slack(level).T]
+        """For each arm, whether its interval was widened for choices that the log lacks."""
+        return [bool(ends.any()) for ends in self._values.slack(level).T[:-2]]
 
     def gain_over_best_arm(self, level: float) -> Interval:
         """The least of the gains over the single arms.
