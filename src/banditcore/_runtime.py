@@ -47,7 +47,7 @@ def use_backend(name: str) -> Iterator[None]:
 
 
 def get_num_threads() -> int:
-    """Return the most threads that one large call will use: always 1 on Windows."""
+    """Return the most threads that one large call will use: 1 in a build by MSVC."""
     return runtime.thread_limit()
 
 
@@ -56,7 +56,7 @@ def set_num_threads(n: int) -> None:
 
     The default is the variable `BANDITCORE_NUM_THREADS`, or else the usable cores, up to 8 and up
     to `OMP_NUM_THREADS`. A container's CPU quota limits the usable cores. The threads of SciPy's
-    BLAS have their own cap, which threadpoolctl sets.
+    BLAS have their own cap, which threadpoolctl sets, and their number can change the last bits.
     """
     runtime.set_thread_limit(min(_checks.whole(n, "the number of threads"), runtime.MAX_THREADS))
 
