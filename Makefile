@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 PIP := "$(BIN)/python" -m pip --quiet
-TIMING := --benchmark-quiet --benchmark-min-time=0.0001 --benchmark-max-time=0.25
+TIMING := --benchmark-quiet --benchmark-min-time=0.0001 --benchmark-max-time=0.1 --benchmark-min-rounds=3
 NATIVE := CMakeLists.txt $(shell find csrc src -name '*.[ch]' -o -name '*.pxd' -o -name '*.pyx' -o -name '*.txt')
 
 .PHONY: demo test install lint docs bench test-obp bench-obp obp-environment

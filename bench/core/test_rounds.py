@@ -68,27 +68,31 @@ def training_rounds(case, stage):
 
 @lru_cache(maxsize=1)
 def after_training(case, policy_name, n_rounds):
-    """A pickle, so that every back end starts from the same model."""
+    """A pickle, so that every back end starts from the same model. SupLinUCB's baseline learns the
+    same rows, since only its time depends on its state."""
     policy = case.build("banditcore", policy_name)
-    World(case).train(policy, n_rounds)
-    return pickle.dumps(policy)
+    if policy_name != "SupLinUCB":
+        World(case).train(policy, n_rounds)
+        return pickle.dumps(policy), None
+    baseline = case.build("NumPy", policy_name)
+
+    def update(*lesson):
+        policy.update(*lesson)
+        baseline.update(*lesson)
+
+    World(case).train(SimpleNamespace(select=policy.select, update=update), n_rounds)
+    return pickle.dumps(policy), baseline
 
 
 def starting_policy(case, side, stage, policy_name):
     n_rounds = training_rounds(case, stage)
-    if side != "NumPy":
-        with using(side):
-            return pickle.loads(after_training(case, policy_name, n_rounds))
-    policy = case.build(side, policy_name)
-    if policy_name == "SupLinUCB":  # the others take the same time in any state
-        ours = case.build("banditcore", policy_name)  # it finds the rows to learn far sooner
-
-        def update(*lesson):
-            ours.update(*lesson)
-            policy.update(*lesson)
-
-        World(case).train(SimpleNamespace(select=ours.select, update=update), n_rounds)
-    return policy
+    if side == "NumPy" and (policy_name != "SupLinUCB" or not n_rounds):
+        return case.build(side, policy_name)
+    ours, baseline = after_training(case, policy_name, n_rounds)
+    if side == "NumPy":
+        return baseline
+    with using(side):
+        return pickle.loads(ours)
 
 
 def time_each_call(world, policy, clock=time.thread_time):
@@ -187,7 +191,11 @@ BESIDE_GUARDED = {
 
 @pytest.mark.parametrize("side", BESIDE_GUARDED)
 @pytest.mark.parametrize("stage", ["cold", "trained"])
-@pytest.mark.parametrize("case", [*HEADLINE[:3], *HEADLINE[6:9], Case("per-arm", 200, 4)], ids=str)
+@pytest.mark.parametrize(
+    "case",
+    [*HEADLINE[:3], *HEADLINE[6:8], Case("per-arm", 128, 20), Case("per-arm", 200, 4)],
+    ids=str,
+)
 def test_guarded(benchmark, case, stage, side):
     policy, intercept = BESIDE_GUARDED[side]
     timed = time_rounds(benchmark, replace(case, intercept=intercept), "banditcore", stage, policy)
