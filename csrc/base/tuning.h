@@ -21,6 +21,8 @@
     /* Widths before a block's first sketch, which adds a quarter to its memory, and between two */ \
     ENTRY(first_sketch_price, 64) \
     ENTRY(next_sketch_price, 16) \
+    /* Up to this many features, sparse rows are bounded by a copy of inv(V), of 8 MB at most */ \
+    ENTRY(covariance_features, 1024) \
     /* Up to this k, a vector pass for each place beats the mispredicted branches of a heap */ \
     ENTRY(ranking_passes, 8) \
     /* Rounds of a batch that are answered one by one, to see what the rest will be like */ \
@@ -53,13 +55,13 @@
     ENTRY(precomputed_means) ENTRY(precomputed_widths) ENTRY(joined_rounds) \
     ENTRY(gram_solves) ENTRY(summed_parts) ENTRY(low_rank_changes) \
     ENTRY(threaded_passes) ENTRY(threaded_rounds) ENTRY(threaded_changes) \
-    ENTRY(guessed_coins)
+    ENTRY(guessed_coins) ENTRY(covariances)
 /* clang-format on */
 
 #define BC_THRESHOLD_MEMBER(name, value) size_t name;
 #define BC_COUNT_MEMBER(name) size_t name;
 
-        extern struct bc_tuning {
+extern struct bc_tuning {
     BC_TUNING(BC_THRESHOLD_MEMBER)
 } bc_tuning;
 

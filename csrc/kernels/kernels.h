@@ -41,6 +41,10 @@ static inline const double *bc_row(const bc_rows *rows, size_t i) {
     return rows->first + (size_t)rows->picks[i] * rows->stride;
 }
 
+/* The most non-zeros with which a row counts as sparse. */
+#define BC_MAX_SPARSE 32
+static inline size_t bc_sparse_limit(size_t length) { return bc_min(length / 6, BC_MAX_SPARSE); }
+
 /* One row of features, ready for many products. */
 typedef struct {
     double *values;   /* padded */
@@ -130,6 +134,10 @@ typedef struct {
     void (*row_bounds)(const bc_rows *rows, const void *sketch, double *bounds, double *scratch);
     void (*block_bounds)(const bc_context *x, size_t dim, void *const *sketches,
                          const bc_index *picks, size_t count, double *bounds, double *scratch);
+
+    /* Optional. For each row with at most bc_sparse_limit non-zeros, lowers its bound to
+     * sqrt(row @ covariance @ row). It reads the lower triangle. */
+    void (*sparse_bounds)(const bc_rows *rows, bc_matrix covariance, double *bounds);
 
     /* roots = sqrt(scale * squares + shift), both padded */
     void (*roots)(const double *squares, size_t count, double scale, double shift, double *roots);

@@ -158,8 +158,13 @@ INLINE words multiply_pairs(words a, words b) {
 #endif
 }
 
-INLINE bool all_zero(vec v) {
-    return (at_least_bits(v, splat(0)) & at_least_bits(splat(0), v)) == (1u << LANES) - 1;
+/* Bit i is set if v[i] != 0. */
+INLINE unsigned non_zero_bits(vec v) {
+#if defined(USE_AVX2)
+    return (unsigned)_mm256_movemask_pd((vec)(v != 0));
+#else
+    return (at_least_bits(v, splat(0)) & at_least_bits(splat(0), v)) ^ ((1u << LANES) - 1);
+#endif
 }
 
 INLINE double sum_of(vec v) {

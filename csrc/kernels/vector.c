@@ -144,6 +144,7 @@ const bc_kernels TABLE(BACKEND) = {
     .make_sketch = make_sketch,
     .row_bounds = row_bounds,
     .block_bounds = block_bounds,
+    .sparse_bounds = sparse_bounds,
     .roots = roots,
     .hypot = hypot_each,
     .scores = scores,

@@ -11,7 +11,7 @@ static double load(const double *x, size_t length, size_t dim, const bc_context 
         squares += part * part;
         if (!whole) part = choose(first_lanes(dim - k) & ~first_lanes(length - k), splat(1), part);
         *values++ = part;
-        if (!all_zero(part)) *filled++ = (bc_index)(k / LANES);
+        if (non_zero_bits(part)) *filled++ = (bc_index)(k / LANES);
     }
     *filled = INT32_MAX;
     return sum_of(squares);

@@ -112,3 +112,35 @@ static void row_widths(const bc_rows *rows, double *const *factors, size_t n_fac
         }
     }
 }
+
+/* Returns how many it found. It stops once that is above the limit, by 64 at the most. */
+INLINE size_t find_non_zeros(const double *row, size_t length, size_t limit, size_t *columns) {
+    size_t found = 0;
+    for (size_t first = 0; first < length && found <= limit; first += 64) {
+        size_t end = bc_min(first + 64, length), k = end - end % LANES;
+        uint64_t bits = k < end ? non_zero_bits(load_some(row + k, end - k)) : 0;
+#pragma GCC unroll 4
+        for (; k > first; k -= LANES)
+            bits = bits << LANES | non_zero_bits(load_all(row + k - LANES));
+        for (; bits; bits &= bits - 1) columns[found++] = first + (size_t)__builtin_ctzll(bits);
+    }
+    return found;
+}
+
+static void sparse_bounds(const bc_rows *rows, bc_matrix covariance, double *bounds) {
+    size_t limit = bc_sparse_limit(rows->length), columns[BC_MAX_SPARSE + 64];
+    for (size_t i = 0; i < rows->count; i++) {
+        const double *row = bc_row(rows, i);
+        size_t count = find_non_zeros(row, rows->length, limit, columns);
+        if (count > limit) continue;
+        double square = 0;
+        for (size_t a = 0; a < count; a++) {
+            const double *column = bc_column(covariance, columns[a]);
+            double x = row[columns[a]], below = 0;
+            for (size_t b = a + 1; b < count; b++) below += column[columns[b]] * row[columns[b]];
+            square += x * (column[columns[a]] * x + 2 * below);
+        }
+        double bound = sqrt(square);
+        bounds[i] = bound < bounds[i] ? bound : bounds[i];
+    }
+}

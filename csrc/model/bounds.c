@@ -8,6 +8,9 @@
 /* Covers the rounding of the proof, of the widths and of later updates. */
 #define SLACK (1 + 1e-6)
 
+/* The same for a copy of inv(V), on its diagonal, so that it outweighs any cancellation. */
+#define DIAGONAL_SLACK (1 + 1e-9)
+
 /* The block's rows when each was last computed, and the widths that it has needed since. */
 struct bc_bound_age {
     int64_t rows_at_norm, rows_at_sketch;
@@ -22,9 +25,14 @@ static void set_to_prior(bc_bounds *bounds, const bc_shape *shape, size_t first,
     }
 }
 
+static void drop_covariance(bc_bounds *bounds) {
+    bc_free(bounds->covariance.values);
+    bounds->covariance.values = NULL;
+}
+
 /* The arrays share one allocation, which starts at bounds->norm. */
 bc_status bc_bounds_grow(bc_bounds *bounds, const bc_shape *shape, size_t old, size_t capacity) {
-    bc_bounds grown;
+    bc_bounds grown = *bounds;
     grown.norm = bc_allocate(capacity * (sizeof(double) + sizeof(bc_bound_age) + sizeof(void *)));
     if (!grown.norm) return BC_NO_MEMORY;
     grown.age = (bc_bound_age *)(grown.norm + capacity);
@@ -43,6 +51,7 @@ bc_status bc_bounds_grow(bc_bounds *bounds, const bc_shape *shape, size_t old, s
 void bc_bounds_free(bc_bounds *bounds, size_t capacity) {
     for (size_t block = 0; block < capacity; block++) bc_free(bounds->sketch[block]);
     bc_free(bounds->norm);
+    drop_covariance(bounds);
 }
 
 void bc_bounds_close_gaps(bc_bounds *bounds, const bc_shape *shape, bc_gaps gaps) {
@@ -58,6 +67,7 @@ void bc_bounds_widen(bc_bounds *bounds, const bc_shape *shape, size_t block, dou
     bounds->age[block].rows_at_norm = 0;
     bc_free(bounds->sketch[block]);
     bounds->sketch[block] = NULL;
+    if (block == 0) drop_covariance(bounds);
 }
 
 /* A little under the largest eigenvalue of U @ U.T. Destroys x and y. */
@@ -139,4 +149,36 @@ bool bc_bounds_renew(bc_bounds *bounds, const bc_shape *shape, bc_widths_taken t
     age->widths_since_sketch = 0;
     bc_count(&bc_counts.sketches, 1);
     return slow;
+}
+
+static bool is_sparse(const double *row, size_t length) {
+    size_t count = 0;
+    for (size_t j = 0; j < length; j++) count += row[j] != 0;
+    return count <= bc_sparse_limit(length);
+}
+
+void bc_bounds_renew_covariance(bc_bounds *bounds, const bc_shape *shape, bc_widths_taken taken,
+                                const double *row, bc_work *work) {
+    assert(taken.block == 0);
+    size_t n = shape->n_features;
+    bc_matrix *copy = &bounds->covariance;
+    if (!shape->kernels->sparse_bounds || n > bc_tuning.covariance_features) return;
+    /* It costs about as much as 4 * n sketched widths. */
+    if ((bounds->widths_since_covariance += taken.count) < 4 * n) return;
+    bounds->widths_since_covariance = 0;
+    if (!is_sparse(row, n)) {
+        drop_covariance(bounds);
+        return;
+    }
+    if (copy->values && taken.rows == bounds->rows_at_covariance) return;
+
+    bc_matrix u = bc_scratch_matrix(work, 0, n);
+    if (!copy->values)
+        *copy = (bc_matrix){bc_allocate(u.stride * u.stride * sizeof(double)), n, u.stride};
+    if (!copy->values) return; /* it only saves time */
+    bc_unpack_factor(shape, taken.factor, u);
+    bc_form_covariance(shape->kernels, u, *copy);
+    for (size_t j = 0; j < n; j++) bc_column(*copy, j)[j] *= DIAGONAL_SLACK;
+    bounds->rows_at_covariance = taken.rows;
+    bc_count(&bc_counts.covariances, 1);
 }

@@ -3,7 +3,8 @@
  * A block's norm bound is at least its factor's spectral norm, so it is tight only if V is round.
  * Its sketch, if it has one, is a rough copy of the factor, which bounds a width within a few per
  * cent whatever the spectrum. Rows only narrow a block, so both stay true as it learns, just loose.
- * Neither is saved, and neither changes an answer. */
+ * A model of one block whose rows are sparse also keeps a copy of inv(V), in which such a row's
+ * width takes a few entries. None of them is saved, and none changes an answer. */
 #ifndef BC_BOUNDS_H
 #define BC_BOUNDS_H
 
@@ -12,11 +13,14 @@
 
 typedef struct bc_bound_age bc_bound_age;
 
-/* One of each for every block. */
 typedef struct {
     double *norm;
     void **sketch;
-    bc_bound_age *age;
+    bc_bound_age *age; /* one of each of these for every block */
+
+    bc_matrix covariance; /* of block 0, if it has values */
+    int64_t rows_at_covariance;
+    size_t widths_since_covariance;
 } bc_bounds;
 
 /* Makes room for `capacity` blocks where there was room for `old`, or changes nothing. */
@@ -43,6 +47,16 @@ typedef struct {
  * `work` as it was. Returns whether it renewed the norm bound or took memory, which are slow. */
 bool bc_bounds_renew(bc_bounds *bounds, const bc_shape *shape, bc_widths_taken taken,
                      bc_work *work);
+
+/* The same for the copy of inv(V), given one of the rows whose widths were taken. */
+void bc_bounds_renew_covariance(bc_bounds *bounds, const bc_shape *shape, bc_widths_taken taken,
+                                const double *row, bc_work *work);
+
+/* As the kernel sparse_bounds, if there is such a copy. */
+static inline void bc_bound_sparse_rows(const bc_bounds *bounds, const bc_shape *shape,
+                                        const bc_rows *rows, double *widths) {
+    if (bounds->covariance.values) shape->kernels->sparse_bounds(rows, bounds->covariance, widths);
+}
 
 static inline double bc_norm_bound(const bc_bounds *bounds, size_t block) {
     return bounds->norm[block];

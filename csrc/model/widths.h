@@ -58,4 +58,11 @@ static inline bool bc_ridge_note_widths(bc_ridge *model, size_t block, size_t co
     return bc_bounds_renew(&model->bounds, &model->shape, taken, work);
 }
 
+/* As bc_bounds_renew_covariance, for a model of one trained block, and on the same terms. */
+static inline void bc_ridge_note_row(bc_ridge *model, size_t count, const double *row,
+                                     bc_work *work) {
+    bc_widths_taken taken = {0, model->factor[0], bc_ridge_rows(model, 0), count, true};
+    bc_bounds_renew_covariance(&model->bounds, &model->shape, taken, row, work);
+}
+
 #endif

@@ -85,6 +85,9 @@ static void set_bounds(bc_view *view) {
     double norm = bc_ridge_norm_bound(view->model, 0);
     bc_view_kernels(view)->roots(view->round->buffers.square, view->count, norm * norm, 0,
                                  view->width);
+    bc_rows rows = rows_of(view, view->arms, view->count);
+    if (!view->round->sparse)
+        bc_bound_sparse_rows(&view->model->bounds, &view->model->shape, &rows, view->width);
 }
 
 static void width_kernel(const bc_view *view, const bc_index *arms, size_t count,
@@ -109,8 +112,10 @@ static void take_widths(const bc_view *view, const bc_index *arms, size_t count,
 }
 
 static void note_widths(const bc_view *view, const bc_index *arms, size_t count) {
-    (void)arms;
-    bc_ridge_note_widths(view->model, 0, count, true, &view->round->work);
+    bc_work *work = &view->round->work;
+    bc_rows rows = rows_of(view, arms, count);
+    bc_ridge_note_widths(view->model, 0, count, true, work);
+    if (!view->round->sparse) bc_ridge_note_row(view->model, count, bc_row(&rows, 0), work);
 }
 
 static size_t grain(const bc_kernels *kernels) { return kernels->row_grain; }

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from builders import STAGED, UNSTAGED, build, log, play, random_masks, rounds
-from features import skewed
+from features import one_hot, skewed
 from numpy.testing import assert_allclose, assert_array_equal
 
 import banditcore
@@ -19,6 +19,7 @@ PLAIN = {
     "bounding_work_shared": NEVER,
     "norm_bound_price": NEVER,
     "sketch_features": NEVER,
+    "covariance_features": 0,
     "ranking_passes": NEVER,
     "precomputed_width_arms": 0,
     "precomputed_mean_arms": 0,
@@ -198,8 +199,37 @@ def test_sketches_that_skip_zeros_change_no_choice():
     assert_array_equal(choices(**SKETCHES), choices())
 
 
+@pytest.mark.parametrize("kind", ["LinUCB", "SupLinUCB"])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_a_copy_of_the_covariance_bounds_sparse_rows_and_changes_no_choice(
+    kind, intercept, backend
+):
+    def choices(**thresholds):
+        rng = np.random.default_rng(0)
+        policy = build(kind, 70, fit_intercept=intercept)
+        Xs = rounds(policy, rng, 400, n_arms=N_ARMS, features=one_hot)
+        Xs[200:] *= rng.normal(size=(200, N_ARMS, 70))
+        Xs[::3, 7] = rng.normal(size=70) / 70  # too dense to be bounded so
+        with tuned(**PLAIN | thresholds) as ran:
+            policy.update_many(*log(policy, rng, 3000, features=one_hot))
+            first = play(policy, Xs[:300])
+            if kind == "LinUCB":
+                policy.forget(0.01)  # after which the copy would be too low
+            return [*first, *play(policy, Xs[300:])], ran
+
+    expected, plainly = choices(**BOUNDS)
+    found, ran = choices(**BOUNDS, covariance_features=NEVER)
+    assert found == expected == choices()[0]
+    if backend != "blas":
+        assert plainly["covariances"] == 0 < ran["covariances"]
+        assert ran["exact_widths"] < plainly["exact_widths"]
+
+
 def test_every_shortcut_that_is_counted_is_forced():
-    assert runtime.counts().keys() - SHORTCUTS.keys() - IN_CATALOGUES.keys() == {"exact_widths"}
+    assert runtime.counts().keys() - SHORTCUTS.keys() - IN_CATALOGUES.keys() == {
+        "covariances",
+        "exact_widths",
+    }
 
 
 @pytest.mark.parametrize("arms", [None, 100])

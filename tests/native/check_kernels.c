@@ -159,6 +159,15 @@ static void check_scoring(void) {
         expect("block_widths", first[i], positions[i] ? 3 : width(0));
 }
 
+static void check_sparse_bounds(void) {
+    double row[MAX_DIM] = {1}, bound = 9;
+    row[length - 1] = 2;
+    for (size_t i = 0; i < length * MAX_DIM; i++) scratch[i] = i % MAX_DIM >= i / MAX_DIM;
+    k->sparse_bounds(&(bc_rows){row, length, length, &(bc_index){0}, 1},
+                     (bc_matrix){scratch, length, MAX_DIM}, &bound);
+    expect("sparse_bounds", bound, bc_sparse_limit(length) < 2 ? 9 : 3);
+}
+
 static void check_waves(void) {
     double out[BC_WAVES], amounts[] = {3, -7.5};
     bc_index rows[] = {2, 0};
@@ -173,6 +182,7 @@ static void check_waves(void) {
 static void check_back_end(void) {
     check_waves();
     for (length = 1; length < MAX_DIM; length += 1 + length / 12) {
+        check_sparse_bounds();
         for (dim = length; dim <= length + 1; dim++) {
             for (count = 1; count <= MAX_ROWS; count += 1 + count / 3) {
                 for (size_t i = 0; i < count * length; i++) x[i] = uniform() < 0.4 ? 0 : uniform();
