@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import summary
@@ -72,7 +73,6 @@ def write(part, run):
 
 
 def measure(part, options):
-    """The part's results, or None if any of its tests failed."""
     tests = [
         f"{path}::{test}"
         for test in PARTS[part][1:]
@@ -82,8 +82,8 @@ def measure(part, options):
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "results.json")
         command = [sys.executable, "-m", "pytest", "-q", f"--benchmark-json={results}"]
-        failed = subprocess.run([*command, *tests, *options]).returncode
-        return None if failed else json.loads(results.read_text(encoding="utf-8"))
+        subprocess.run([*command, *tests, *options], check=True)
+        return json.loads(results.read_text(encoding="utf-8"))
 
 
 def main():
@@ -99,13 +99,14 @@ def main():
     failed = []
     for part in given.parts:
         began = time.monotonic()
-        if run := measure(part, options):
-            write(part, run)
-        else:
+        try:
+            write(part, measure(part, options))
+        except Exception:  # the other parts are still worth having
+            traceback.print_exc()
             failed.append(part)
         print(f"{part}: {time.monotonic() - began:.0f} s", flush=True)
     if failed:
-        sys.exit(f"These parts failed, and keep their old figures: {' '.join(failed)}")
+        sys.exit(f"These parts failed, so their old figures may remain: {' '.join(failed)}")
 
 
 if __name__ == "__main__":
