@@ -3,22 +3,31 @@ theme:
   name: readthedocs
 nav:
   - Home: index.md
-  - User guide: guide.md
-  - Raw records: records.md
-  - Catalogues: catalogues.md
-  - Which policy?: which-policy.md
-  - In production: production.md
-  - Drop-in imports: migration.md
-  - From a log to a verdict: evaluate.md
-  - The lab: lab.md
-  - Reading tables: tables.md
-  - API reference: api.md
-  - Algorithms: algorithms.md
-  - Evidence: evidence.md
-  - Speed: speed.md
-  - Architecture: architecture.md
-  - Internals: internals.md
-  - The saved file: format.md
+  - Walk-throughs:
+      - offers.md
+      - catalogues.md
+      - routing.md
+      - evaluate.md
+      - production.md
+  - Reference:
+      - guide.md
+      - records.md
+      - tables.md
+      - which-policy.md
+      - lab.md
+      - migration.md
+      - api.md
+  - Claims:
+      - evidence.md
+      - speed.md
+      - algorithms.md
+  - Inside:
+      - architecture.md
+      - internals.md
+      - format.md
+validation:
+  anchors: warn
+  omitted_files: warn
 plugins:
   - search
   - mkdocstrings:

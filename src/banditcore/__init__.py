@@ -23,7 +23,7 @@ from banditcore.policies.summary import ArmSummary, FieldSummary, Summary
 from banditcore.policies.suplinucb import SupLinUCB
 from banditcore.policies.unstaged import UnstagedPolicy
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ArmSummary",

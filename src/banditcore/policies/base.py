@@ -182,8 +182,8 @@ class Policy(_core.Engine):
 
         Parameters
         ----------
-        Xs : array_like
-            Shape (rounds, arms, n_features) or, per arm, (rounds, n_features).
+        Xs : table, list or array_like
+            Per arm, a record or a vector for each round. Shared, a list or a matrix of them.
         available : optional
             A mask or a collection of labels for all rounds, or one for each.
 
@@ -227,12 +227,12 @@ class Policy(_core.Engine):
 
         Parameters
         ----------
-        X : array_like of shape (rows, n_features)
+        X : table, list of records, or array_like of shape (rows, n_features)
         rewards : array_like of shape (rows,)
         arms : array_like of shape (rows,)
             The played arms, with a model for each arm.
         weights : array_like of shape (rows,), optional
-            Not negative. Staged policies take none.
+            Not negative. `SupLinUCB` takes none.
         unknown : {"raise", "skip"}
             What to do with rows of arms that the policy does not have.
         """
