@@ -17,17 +17,38 @@ static double load(const double *x, size_t length, size_t dim, const bc_context 
     return sum_of(squares);
 }
 
-/* Returns the squares of x @ U, still to be summed. Tiles that meet only zeros are never read. */
+/* Up to this many panels, loops are unrolled, since they would cost more than their arithmetic. */
+#define FEW_PANELS 4
+
+/* One panel of x @ U. With no list of `filled` vectors, `panel` is a constant. */
+INLINE vec panel_product(const bc_context *x, const bc_index *filled, const double *factor,
+                         size_t panel) {
+    const vec *values = (const vec *)x->values;
+    const vec *tiles = (const vec *)(factor + bc_factor_offset(LANES, 0, panel * LANES));
+    vec sum[LANES];
+    UNROLLED(c, LANES) sum[c] = splat(0);
+    if (filled)
+        for (const bc_index *v = filled; (size_t)*v <= panel; v++)
+            UNROLLED(c, LANES) sum[c] += tiles[(size_t)*v * LANES + c] * values[*v];
+    else
+        UNROLLED(v, panel + 1)
+            UNROLLED(c, LANES) sum[c] += tiles[v * LANES + c] * values[v];
+    return sum_each(sum);
+}
+
+/* Returns the squares of x @ U, still to be summed. In a large U, tiles that meet only zeros are
+ * never read. */
 INLINE vec projected_squares(const bc_context *x, const double *factor, size_t dim,
                              vec *projection) {
-    const vec *values = (const vec *)x->values, *tiles = (const vec *)factor;
     vec squares = {0};
-    for (size_t panel = 0; panel < vectors_in(dim); tiles += ++panel * LANES) {
-        vec sum[LANES];
-        UNROLLED(c, LANES) sum[c] = splat(0);
-        for (const bc_index *v = x->filled; (size_t)*v <= panel; v++)
-            UNROLLED(c, LANES) sum[c] += tiles[(size_t)*v * LANES + c] * values[*v];
-        vec part = sum_each(sum);
+    UNROLLED(panel, FEW_PANELS) {
+        if (panel == vectors_in(dim)) return squares;
+        vec part = panel_product(x, NULL, factor, panel);
+        if (projection) projection[panel] = part;
+        squares += part * part;
+    }
+    for (size_t panel = FEW_PANELS; panel < vectors_in(dim); panel++) {
+        vec part = panel_product(x, x->filled, factor, panel);
         if (projection) projection[panel] = part;
         squares += part * part;
     }
