@@ -2,21 +2,35 @@
  *
  * With L the precision, a block with terms z adds kron(outer(z, z), L - L @ inv(V) @ L) to the
  * normal equations. They are too large to form, so conjugate gradients take a step from the last
- * fit. Each iteration costs a block O(dim**2), where applying the new prior costs it O(dim**3). */
+ * fit. Each iteration costs a block O(dim**2), where applying the new prior costs it O(dim**3).
+ *
+ * The gradient takes in every block. The matrix takes in a sample, if there are very many: that
+ * slows the approach to the answer a little, and does not move it. */
 #include "rules/guarded/parts.h"
 
 /* A solve stops at this share of its first residual's square, or after so many iterations. */
 #define TOLERANCE 1e-4
 #define MAX_ITERATIONS 24
 
+#define SAMPLE_SIZE 4096
+
 /* Each vector has a padded row for each term. */
-enum { RIDGE, DIAGONAL, RESIDUAL, DIRECTION, PRODUCT, SOLUTION, PROBE, N_VECTORS };
+enum { RIDGE, DAMPING, DIAGONAL, RESIDUAL, DIRECTION, PRODUCT, SOLUTION, PROBE, N_VECTORS };
+
+/* A block that stands for so many. */
+typedef struct {
+    size_t block;
+    double weight;
+} pick;
 
 typedef struct {
     bc_policy *policy;
     bc_work *work;
     size_t stride, length;
     double *vector[N_VECTORS];
+    size_t n_trained, n_picks;
+    double squares[BC_PADDED_TERMS]; /* of each term, summed over the trained blocks */
+    pick *picks;
 } equations;
 
 #define EACH_TRAINED(block, policy)                                     \
@@ -25,6 +39,34 @@ typedef struct {
 
 static double *cleared(const equations *system, int which) {
     return memset(system->vector[which], 0, system->length * sizeof(double));
+}
+
+static void sum_squares(equations *system) {
+    const bc_catalogue *catalogue = system->policy->catalogue;
+    size_t n_terms = bc_n_terms(catalogue);
+    EACH_TRAINED(block, system->policy) {
+        const double *terms = bc_terms(catalogue, block);
+        for (size_t k = 0; k < n_terms; k++) system->squares[k] += terms[k] * terms[k];
+        system->n_trained++;
+    }
+}
+
+/* A block's chance goes with its share of each term, so that rare features are not missed. */
+static void pick_sample(equations *system) {
+    const bc_catalogue *catalogue = system->policy->catalogue;
+    size_t n_terms = bc_n_terms(catalogue);
+    double worth[BC_PADDED_TERMS], due = 0;
+    for (size_t k = 0; k < n_terms; k++)
+        worth[k] = SAMPLE_SIZE / (double)n_terms / (system->squares[k] + BC_LEAST_CHANGE);
+    EACH_TRAINED(block, system->policy) {
+        const double *terms = bc_terms(catalogue, block);
+        double chance = system->n_trained <= SAMPLE_SIZE;
+        for (size_t k = 0; k < n_terms; k++) chance += worth[k] * terms[k] * terms[k];
+        if (chance < 1 && (due += chance) < 1) continue;
+        due -= chance < 1;
+        if (system->n_picks < SAMPLE_SIZE)
+            system->picks[system->n_picks++] = (pick){block, 1 / fmin(1, chance)};
+    }
 }
 
 /* sum += outer(the block's terms, row) */
@@ -50,13 +92,16 @@ static void add_product(const equations *system, const double *vector, double *s
     const bc_policy *policy = system->policy;
     const double *precision = ((bc_guarded_state *)policy->state)->precision;
     double *moved = bc_scratch_row(system->work, 1);
-    EACH_TRAINED(block, policy) {
-        double *row = block_row(system, block, vector);
+    for (size_t i = 0; i < system->n_picks; i++) {
+        size_t block = system->picks[i].block;
+        double *row = block_row(system, block, vector), weight = system->picks[i].weight;
         for (size_t j = 0; j < policy->shape.dim; j++) row[j] *= precision[j];
         bc_ridge_times_covariance(policy->models, block, row, moved, system->work);
-        for (size_t j = 0; j < policy->shape.dim; j++) row[j] -= precision[j] * moved[j];
+        for (size_t j = 0; j < policy->shape.dim; j++)
+            row[j] = weight * (row[j] - precision[j] * moved[j]);
         add_outer(system, block, row, sum);
     }
+    for (size_t i = 0; i < system->length; i++) sum[i] += system->vector[DAMPING][i] * vector[i];
     bc_retired_add_product(policy, vector, 1, sum);
 }
 
@@ -70,43 +115,53 @@ static void set_ridge(const equations *system) {
     const bc_policy *policy = system->policy;
     const bc_guarded_state *state = policy->state;
     const bc_catalogue *catalogue = policy->catalogue;
-    double *ridge = cleared(system, RIDGE), squares[BC_MAX_GROUPS] = {0}, n_arms = 0;
-    EACH_TRAINED(block, policy) {
-        const double *terms = bc_terms(catalogue, block);
-        for (size_t k = 0; k < catalogue->n_features; k++)
-            squares[catalogue->groups[k]] += terms[k] * terms[k];
-        n_arms++;
-    }
+    double *ridge = cleared(system, RIDGE), squares[BC_MAX_GROUPS] = {0};
+    for (size_t k = 0; k < catalogue->n_features; k++)
+        squares[catalogue->groups[k]] += system->squares[k];
     for (size_t j = 0; j < policy->shape.dim; j++) {
         size_t group = bc_column_group(policy, j);
         double own_tau = group < BC_MAX_GROUPS ? state->own_tau[group] : state->intercept_tau;
         for (size_t k = 0; k < catalogue->n_features; k++)
-            ridge[k * system->stride + j] = state->precision[j] * own_tau *
-                                            fmax(1, squares[catalogue->groups[k]] / n_arms) /
-                                            state->effect_tau[pair_of(policy, k, j)];
+            ridge[k * system->stride + j] =
+                state->precision[j] * own_tau *
+                fmax(1, squares[catalogue->groups[k]] / (double)system->n_trained) /
+                state->effect_tau[pair_of(policy, k, j)];
         ridge[catalogue->n_features * system->stride + j] = bc_common_precision(policy, j);
     }
 }
 
-/* The matrix's diagonal, which is the preconditioner. */
+/* The matrix's diagonal, which is the preconditioner. A sample understates some directions, along
+ * which a step would overshoot. So what it stands in for is raised on the diagonal: by more, the
+ * fewer directions its rows determine for each effect. */
 static void set_diagonal(const equations *system) {
     const bc_policy *policy = system->policy;
     const double *precision = ((bc_guarded_state *)policy->state)->precision;
-    size_t dim = policy->shape.dim;
+    size_t dim = policy->shape.dim, n_terms = bc_n_terms(policy->catalogue);
     double *diagonal =
         memcpy(system->vector[DIAGONAL], system->vector[RIDGE], system->length * sizeof *diagonal);
     double *row = memset(system->work->gain, 0, system->stride * sizeof *row);
-    EACH_TRAINED(block, policy) {
-        const double *terms = bc_terms(policy->catalogue, block);
-        bc_matrix factor = bc_scratch_matrix(system->work, 0, dim);
-        bc_ridge_read_factor(policy->models, block, factor);
-        bc_variances(factor, row);
-        for (size_t j = 0; j < dim; j++) row[j] = precision[j] * fmax(0, 1 - precision[j] * row[j]);
-        for (size_t k = 0; k < bc_n_terms(policy->catalogue); k++)
-            if (terms[k] != 0)
-                policy->shape.kernels->add_scaled(dim, terms[k] * terms[k], row,
-                                                  diagonal + k * system->stride);
+    double *damping = cleared(system, DAMPING), directions = 0;
+    for (size_t i = 0; i < system->n_picks; i++) {
+        const double *terms = bc_terms(policy->catalogue, system->picks[i].block);
+        double weight = system->picks[i].weight;
+        bc_matrix covariance =
+            bc_ridge_covariance(policy->models, system->picks[i].block, system->work);
+        for (size_t j = 0; j < dim; j++) {
+            double known = fmax(0, 1 - precision[j] * bc_column(covariance, j)[j]);
+            row[j] = precision[j] * known;
+            directions += known;
+        }
+        for (size_t k = 0; k < n_terms; k++) {
+            double square = terms[k] * terms[k];
+            if (square == 0) continue;
+            policy->shape.kernels->add_scaled(dim, weight * square, row,
+                                              diagonal + k * system->stride);
+            policy->shape.kernels->add_scaled(dim, (weight - 1) * square, row,
+                                              damping + k * system->stride);
+        }
     }
+    double share = fmin(1, (double)(n_terms * dim) / directions);
+    for (size_t i = 0; i < system->length; i++) diagonal[i] += damping[i] *= share;
     bc_retired_add_diagonal(policy, diagonal);
     for (size_t i = 0; i < system->length; i++)
         if (diagonal[i] == 0) diagonal[i] = 1; /* padding */
@@ -197,11 +252,14 @@ static void fit_taus(const equations *system, double *determined) {
 
 void bc_effects_fit(bc_policy *policy, bc_work *work, double *determined) {
     size_t stride = bc_pad(policy->shape.dim), length = bc_n_terms(policy->catalogue) * stride;
-    size_t n_trained = 0;
-    EACH_TRAINED(block, policy) n_trained++;
-    double *memory = n_trained ? bc_allocate(N_VECTORS * length * sizeof *memory) : NULL;
+    equations system = {policy, work, stride, .length = length};
+    sum_squares(&system);
+    size_t bytes =
+        N_VECTORS * length * sizeof(double) + bc_min(system.n_trained, SAMPLE_SIZE) * sizeof(pick);
+    double *memory = system.n_trained ? bc_allocate(bytes) : NULL;
     if (!memory) return; /* the last fit still holds, and the next starts from it */
-    equations system = {policy, work, stride, length, {0}};
+    system.picks = (pick *)(memory + N_VECTORS * length);
+    pick_sample(&system);
     for (size_t i = 0; i < N_VECTORS; i++) system.vector[i] = memory + i * length;
     set_ridge(&system);
     set_diagonal(&system);
