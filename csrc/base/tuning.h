@@ -25,6 +25,8 @@
     ENTRY(covariance_features, 1024) \
     /* Up to this k, a vector pass for each place beats the mispredicted branches of a heap */ \
     ENTRY(ranking_passes, 8) \
+    /* Arms from which a round of a whole catalogue starts with a shortlist */ \
+    ENTRY(screened_arms, 1024) \
     /* Rounds of a batch that are answered one by one, to see what the rest will be like */ \
     ENTRY(sample_rounds, 8) \
     /* Keeps a thread's precomputed widths under 50 MB, and its means in the cache */ \
@@ -51,7 +53,8 @@
 
 #define BC_COUNTS(ENTRY) \
     ENTRY(bounded_widths) ENTRY(sketched_widths) ENTRY(exact_widths) \
-    ENTRY(norm_bounds) ENTRY(sketches) ENTRY(sketched_leaders) ENTRY(heap_rankings) \
+    ENTRY(norm_bounds) ENTRY(sketches) ENTRY(sketched_leaders) \
+    ENTRY(heap_rankings) ENTRY(shortlists) \
     ENTRY(precomputed_means) ENTRY(precomputed_widths) ENTRY(joined_rounds) \
     ENTRY(gram_solves) ENTRY(summed_parts) ENTRY(low_rank_changes) \
     ENTRY(threaded_passes) ENTRY(threaded_rounds) ENTRY(threaded_changes) \

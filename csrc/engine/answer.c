@@ -1,6 +1,5 @@
 /* Each question about one round, from the rule's scores and its one statement of its choice. */
 #include "engine/internal.h"
-#include "search/slates.h"
 
 static bool open_view(const bc_engine *engine, bc_round *round) {
     if (engine->rule->open) return engine->rule->open(&engine->policy, round);
@@ -8,12 +7,17 @@ static bool open_view(const bc_engine *engine, bc_round *round) {
 }
 
 bc_status bc_engine_open_round(const bc_engine *engine, bc_round *round, const double *x,
-                               bc_offer offer) {
+                               bc_offer offer, bc_slots slots) {
     assert(offer.listed || engine->policy.n_gaps == 0);
     round->standardises =
         engine->rule->scaling && engine->rule->scaling(&engine->policy, &round->scaling);
     bc_status status = bc_round_start(round, x, offer);
-    return status != BC_OK ? status : open_view(engine, round) ? BC_OK : BC_BAD_FEATURES;
+    if (status != BC_OK) return status;
+    if (engine->policy.catalogue && slots.k && round->offered == round->buffers.everyone) {
+        size_t count = engine->rule->shortlist(&engine->policy, round, slots.k);
+        if (count) bc_round_narrow(round, count, slots.slate, slots.slate ? slots.k : 0);
+    }
+    return open_view(engine, round) ? BC_OK : BC_BAD_FEATURES;
 }
 
 bool bc_engine_choose(const bc_engine *engine, bc_round *round, bc_outcome *outcome) {
@@ -23,10 +27,12 @@ bool bc_engine_choose(const bc_engine *engine, bc_round *round, bc_outcome *outc
     bc_choice choice = {outcome, 1};
     bool explores =
         engine->explore > 0 && !outcome->trace && bc_draw_heads(&round->random, engine->explore);
-    if (explores)
+    if (explores) {
+        bc_round_widen(round);
         bc_play_uniform(choice, round);
-    else
+    } else {
         engine->rule->choose(&engine->policy, round, choice);
+    }
     assert(outcome->arm != BC_SKIP);
     return explores;
 }
@@ -92,7 +98,9 @@ bc_status bc_engine_answer_round(const bc_engine *engine, bc_round *round, const
                                  size_t index, const double *x) {
     assert(!batch->sparse || batch->n_rounds == 1);
     round->sparse = batch->sparse;
-    bc_status status = bc_engine_open_round(engine, round, x, offer_in_round(batch, index));
+    const int64_t *slate = batch->question == BC_CHANCES ? batch->arms : NULL;
+    bc_slots slots = {slate || batch->question == BC_SLATES ? batch->k : 0, .slate = slate};
+    bc_status status = bc_engine_open_round(engine, round, x, offer_in_round(batch, index), slots);
     if (status != BC_OK) return status;
 
     size_t count = round->n_offered, at = index * count;

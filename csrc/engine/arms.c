@@ -1,11 +1,12 @@
 /* Adding, removing and copying the arms of a policy that has a block for each. */
 #include "engine/internal.h"
+#include "model/screen.h"
 
 bc_status bc_engine_add_arm(bc_engine *engine) {
     EACH_MODEL(model, engine) {
         if (bc_ridge_reserve(model, model->n_blocks + 1) != BC_OK) return BC_NO_MEMORY;
     }
-    EACH_MODEL(model, engine) model->n_blocks++;
+    EACH_MODEL(model, engine) bc_screen_touch(model, model->n_blocks++);
     return BC_OK;
 }
 
@@ -27,6 +28,7 @@ void bc_engine_change_arm(bc_engine *engine, size_t arm, const double *features)
         engine->rule->rebase(policy, arm, bc_terms(policy->catalogue, arm), features,
                              bc_engine_work(engine));
     bc_catalogue_write(policy->catalogue, arm, features);
+    bc_screen_touch(policy->models, arm);
 }
 
 void bc_engine_remove_arm(bc_engine *engine, size_t arm) {

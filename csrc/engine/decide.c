@@ -13,7 +13,8 @@ static inline bc_status decide(bc_engine *engine, const double *x, const bc_spar
     round->n_workers = n_threads;
     round->random = random;
     round->sparse = sparse;
-    bc_status status = bc_engine_open_round(engine, round, x, offer);
+    bc_status status =
+        bc_engine_open_round(engine, round, x, offer, (bc_slots){.k = !outcome->trace});
     if (status == BC_OK) bc_engine_choose(engine, round, outcome);
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "engine/engine.h"
+#include "search/slates.h"
 
 #define EACH_MODEL(model, engine)                   \
     for (bc_ridge *model = (engine)->policy.models; \
@@ -34,9 +35,10 @@ static inline size_t bc_threads_to_decide(double cost) {
 
 /* answer.c: one round, on one thread */
 
-/* Starts a round and opens its first view, which checks all of its input. */
+/* Starts a round and opens its first view, which checks all of its input. Unless slots.k is 0, only
+ * a slate of that length will be asked for, or the chances of slots.slate. */
 bc_status bc_engine_open_round(const bc_engine *engine, bc_round *round, const double *x,
-                               bc_offer offer);
+                               bc_offer offer, bc_slots slots);
 
 /* Selects an arm in an open round. Returns whether it explored, so that the rule had no say. */
 bool bc_engine_choose(const bc_engine *engine, bc_round *round, bc_outcome *outcome);

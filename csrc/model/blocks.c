@@ -15,12 +15,30 @@ static size_t row_bytes(const bc_ridge *model, size_t rank) {
     return rank * model->shape.stride * sizeof(double);
 }
 
+/* Low ranks come and go in a few sizes, and glibc's aligned_alloc cannot reuse a hole that only
+ * just fits. So they are aligned by hand, and the byte before one says by how much. */
+static void *allocate_small(size_t bytes) {
+    unsigned char *memory = malloc(bytes + BC_ALIGNMENT);
+    if (!memory) return NULL;
+    size_t shift = BC_ALIGNMENT - (uintptr_t)memory % BC_ALIGNMENT;
+    memory[shift - 1] = (unsigned char)shift;
+    return memory + shift;
+}
+
+static void free_small(void *memory) {
+    if (memory) free((unsigned char *)memory - ((unsigned char *)memory)[-1]);
+}
+
+static double *allocate_own(const bc_ridge *model, size_t room) {
+    return (room == BC_FULL_RANK ? bc_allocate : allocate_small)(block_bytes(model, room));
+}
+
 static void release(bc_low_rank *low_rank) {
-    if (low_rank && --low_rank->owners == 0) bc_free(low_rank);
+    if (low_rank && --low_rank->owners == 0) free_small(low_rank);
 }
 
 void bc_block_free(bc_block *block) {
-    bc_free(block->extra);
+    (block->low_rank ? free_small : bc_free)(block->extra);
     release(block->low_rank);
 }
 
@@ -34,10 +52,10 @@ void bc_block_swap(bc_ridge *model, size_t block, bc_block *other) {
 bc_status bc_block_clone(const bc_ridge *model, size_t block, bc_block *clone) {
     *clone = model->block[block];
     if (!clone->extra) return BC_OK;
-    size_t bytes = block_bytes(model, bc_ridge_rank(model, block));
-    clone->extra = bc_allocate(bytes);
+    size_t rank = bc_ridge_rank(model, block);
+    clone->extra = allocate_own(model, rank);
     if (!clone->extra) return BC_NO_MEMORY;
-    memcpy(clone->extra, model->block[block].extra, bytes);
+    memcpy(clone->extra, model->block[block].extra, block_bytes(model, rank));
     if (clone->low_rank) clone->low_rank->owners++;
     return BC_OK;
 }
@@ -49,12 +67,14 @@ size_t bc_ridge_rank(const bc_ridge *model, size_t block) {
 
 /* Gives the block new memory, in which only its extra doubles are set, and hands over the old. */
 static bc_status replace(bc_ridge *model, size_t block, size_t room, bc_block *old) {
-    bool is_full = room == BC_FULL_RANK;
     bc_block made = model->block[block];
-    made.extra = bc_allocate(block_bytes(model, room));
-    made.low_rank = is_full ? NULL : bc_allocate(sizeof(bc_low_rank) + row_bytes(model, room));
-    if (made.low_rank) *made.low_rank = (bc_low_rank){.owners = 1, .room = room};
-    if (!made.extra || !(is_full || made.low_rank)) {
+    made.low_rank = NULL;
+    if (room != BC_FULL_RANK) {
+        made.low_rank = allocate_small(sizeof(bc_low_rank) + row_bytes(model, room));
+        if (!made.low_rank) return BC_NO_MEMORY;
+        *made.low_rank = (bc_low_rank){.owners = 1, .room = room};
+    }
+    if (!(made.extra = allocate_own(model, room))) {
         bc_block_free(&made);
         return BC_NO_MEMORY;
     }
@@ -66,9 +86,10 @@ static bc_status replace(bc_ridge *model, size_t block, size_t room, bc_block *o
     return BC_OK;
 }
 
-static bc_status note_in_journal(bc_ridge *model, size_t block) {
+static bc_status note_change(bc_ridge *model, size_t block) {
     assert(block < model->n_blocks);
     if (bc_ridge_is_blank(model) && bc_ridge_allocate_tables(model) != BC_OK) return BC_NO_MEMORY;
+    bc_screen_touch(model, block);
     if (!model->journaling || model->block[block].in_journal) return BC_OK;
     return bc_journal_save(model, block);
 }
@@ -76,7 +97,7 @@ static bc_status note_in_journal(bc_ridge *model, size_t block) {
 bc_status bc_ridge_open_afresh(bc_ridge *model, size_t block, size_t rank) {
     assert(rank == BC_FULL_RANK || (model->compact && rank <= BC_MAX_RANK));
     bc_block old;
-    if (note_in_journal(model, block) != BC_OK || replace(model, block, rank, &old) != BC_OK)
+    if (note_change(model, block) != BC_OK || replace(model, block, rank, &old) != BC_OK)
         return BC_NO_MEMORY;
     bc_block_free(&old);
     bc_ridge_set_to_prior(model, block);
@@ -84,7 +105,7 @@ bc_status bc_ridge_open_afresh(bc_ridge *model, size_t block, size_t rank) {
 }
 
 bc_status bc_ridge_open(bc_ridge *model, size_t block) {
-    if (bc_ridge_is_trained(model, block)) return note_in_journal(model, block);
+    if (bc_ridge_is_trained(model, block)) return note_change(model, block);
     return bc_ridge_open_afresh(model, block, model->compact ? 0 : BC_FULL_RANK);
 }
 
@@ -130,7 +151,7 @@ bc_status bc_ridge_open_rows(bc_ridge *model, size_t block, size_t more) {
     if (more && room > most) room = BC_FULL_RANK;
     bc_count(&bc_counts.low_rank_changes, room != BC_FULL_RANK);
     if (!bc_ridge_is_trained(model, block)) return bc_ridge_open_afresh(model, block, room);
-    return note_in_journal(model, block) == BC_OK ? enlarge(model, block, room) : BC_NO_MEMORY;
+    return note_change(model, block) == BC_OK ? enlarge(model, block, room) : BC_NO_MEMORY;
 }
 
 bc_status bc_ridge_open_for_row(bc_ridge *model, size_t block, const bc_work *work, double weight) {

@@ -5,6 +5,7 @@
 #include "kernels/kernels.h"
 
 #define BC_MAX_ARM_FEATURES 256
+#define BC_PADDED_TERMS (BC_MAX_ARM_FEATURES + BC_MAX_LANES)
 
 typedef struct {
     size_t n_features;

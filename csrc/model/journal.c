@@ -38,6 +38,7 @@ static void swap(bc_ridge *model, bc_saved_block *saved) {
 
 static void restore(bc_ridge *model, bc_saved_block *saved) {
     swap(model, saved);
+    bc_screen_touch(model, saved->index);
     if (!bc_ridge_is_trained(model, saved->index)) bc_ridge_drop(model, saved->index);
     bc_bounds_widen(&model->bounds, &model->shape, saved->index, INFINITY);
 }

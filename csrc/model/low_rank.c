@@ -3,6 +3,9 @@
  * precision + u @ u, so that a very weak prior on it costs no digits. */
 #include "model/low_rank.h"
 
+/* A difference that is a smaller share of its terms has lost too many digits. */
+#define LEAST_SHARE 0.02
+
 typedef struct {
     const bc_shape *shape;
     const double *precision; /* the block's own, or NULL under a fixed ridge */
@@ -19,6 +22,13 @@ static terms terms_of(const bc_ridge *model, size_t block) {
         low_rank->rank, low_rank->rows, bc_ridge_coef(model, block) + model->shape.stride};
 }
 
+static void prefetch(const bc_ridge *model, size_t block) {
+    if (!bc_ridge_has_low_rank(model, block)) return;
+    bc_prefetch(bc_ridge_coef(model, block), model->shape.stride * sizeof(double));
+    for (size_t bytes = 0; bytes < 16 * BC_ALIGNMENT; bytes += BC_ALIGNMENT)
+        bc_prefetch(model->block[block].low_rank, bytes);
+}
+
 static double *row_of(const terms *t, size_t k) { return t->rows + k * t->shape->stride; }
 static double *c_row(double *c, size_t k) { return c + k * (k + 1) / 2; }
 
@@ -26,15 +36,19 @@ static double precision_of(const terms *t, size_t j) {
     return t->precision ? t->precision[j] : bc_prior_precision(t->shape, j);
 }
 
-/* y = D @ x, and 0 from the intercept on. y may be x. */
-static void times_variance(const terms *t, const double *x, double *y) {
-    size_t n = t->shape->n_features;
+/* y = D @ x for `count` columns from `first`, with 0 from the intercept on. y may be x + first. */
+static void scale_part(const terms *t, const double *x, size_t first, size_t count, double *y) {
+    size_t n = bc_min(count, t->shape->n_features - first);
     const double *precision = t->precision, variance = 1 / t->shape->ridge;
     if (precision)
-        for (size_t j = 0; j < n; j++) y[j] = x[j] / precision[j];
+        for (size_t j = 0; j < n; j++) y[j] = x[first + j] / precision[first + j];
     else
-        for (size_t j = 0; j < n; j++) y[j] = x[j] * variance;
-    for (size_t j = n; j < t->shape->stride; j++) y[j] = 0;
+        for (size_t j = 0; j < n; j++) y[j] = x[first + j] * variance;
+    for (size_t j = n; j < count; j++) y[j] = 0;
+}
+
+static void times_variance(const terms *t, const double *x, double *y) {
+    scale_part(t, x, 0, t->shape->stride, y);
 }
 
 static double short_dot(size_t count, const double *a, const double *b) {
@@ -74,13 +88,20 @@ void bc_low_rank_append(bc_ridge *model, size_t block, const double *row, double
     }
 }
 
-/* Without scratch memory, which not every caller has. */
-static double dot_in_variance(const terms *t, const double *a, const double *b) {
-    size_t n = t->shape->n_features;
-    if (!t->precision) return short_dot(n, a, b) / t->shape->ridge;
-    double sum = 0;
-    for (size_t j = 0; j < n; j++) sum += a[j] * b[j] / t->precision[j];
-    return sum;
+/* dots = rows @ D @ x, and then, unless it is NULL, scaled = D @ x. It goes a part at a time, since
+ * not every caller has scratch memory. */
+static void dots_in_variance(const terms *t, const double *rows, size_t n_rows, const double *x,
+                             double *dots, double *scaled) {
+    _Alignas(BC_ALIGNMENT) double part[8 * BC_MAX_LANES];
+    size_t stride = t->shape->stride;
+    for (size_t k = 0; k < n_rows; k++) dots[k] = 0;
+    for (size_t first = 0, count; first < stride; first += count) {
+        count = bc_min(sizeof part / sizeof *part, stride - first);
+        scale_part(t, x, first, count, part);
+        for (size_t k = 0; k < n_rows; k++)
+            dots[k] += t->shape->kernels->dot(count, rows + k * stride + first, part);
+        if (scaled) memmove(scaled + first, part, count * sizeof *part);
+    }
 }
 
 void bc_low_rank_refresh(bc_ridge *model, size_t block) {
@@ -89,7 +110,7 @@ void bc_low_rank_refresh(bc_ridge *model, size_t block) {
     double *u = c_row(t.c, t.rank);
     for (size_t k = 0; k < t.rank; k++) {
         double *row = c_row(t.c, k);
-        for (size_t i = 0; i <= k; i++) row[i] = dot_in_variance(&t, row_of(&t, k), row_of(&t, i));
+        dots_in_variance(&t, t.rows, k + 1, row_of(&t, k), row, NULL);
         forward(t.c, k, row);
         row[k] = 1 / sqrt(1 + fmax(0, row[k] - short_dot(k, row, row)));
         u[k] = row_of(&t, k)[n];
@@ -104,8 +125,7 @@ double bc_low_rank_solve(const bc_ridge *model, size_t block, const double *x, d
     const bc_kernels *kernels = t.shape->kernels;
     size_t n = t.shape->n_features, dim = t.shape->dim;
     double z[BC_MAX_RANK], *u = c_row(t.c, t.rank);
-    times_variance(&t, x, product);
-    for (size_t k = 0; k < t.rank; k++) z[k] = kernels->dot(dim, row_of(&t, k), product);
+    dots_in_variance(&t, t.rows, t.rank, x, z, NULL);
     forward(t.c, t.rank, z);
     double intercept = (x[n] - short_dot(t.rank, u, z)) / u[t.rank];
     for (size_t k = 0; k < t.rank; k++) z[k] += intercept * u[k];
@@ -113,10 +133,39 @@ double bc_low_rank_solve(const bc_ridge *model, size_t block, const double *x, d
 
     memcpy(product, x, t.shape->stride * sizeof *x);
     for (size_t k = 0; k < t.rank; k++) kernels->add_scaled(dim, -z[k], row_of(&t, k), product);
-    double square = dot_in_variance(&t, product, product) + short_dot(t.rank, z, z);
-    times_variance(&t, product, product);
+    double square;
+    dots_in_variance(&t, product, 1, product, &square, product);
     product[n] = intercept;
-    return square + precision_of(&t, n) * intercept * intercept;
+    return square + short_dot(t.rank, z, z) + precision_of(&t, n) * intercept * intercept;
+}
+
+/* Here the difference serves, unless it cancels. `scaled` is D @ x, and `prior` is x @ scaled. */
+static double quick_square(const terms *t, const double *scaled, double prior) {
+    double z[BC_MAX_RANK], *u = c_row(t->c, t->rank);
+    for (size_t k = 0; k < t->rank; k++)
+        z[k] = t->shape->kernels->dot(t->shape->dim, row_of(t, k), scaled);
+    forward(t->c, t->rank, z);
+    double left = 1 - short_dot(t->rank, u, z);
+    return prior - short_dot(t->rank, z, z) + left * left / u[t->rank];
+}
+
+void bc_low_rank_widths(const bc_ridge *model, const bc_index *blocks, size_t count,
+                        const double *x, double *widths, double *scratch) {
+    size_t stride = bc_pad(model->shape.dim);
+    double priors[] = {NAN, NAN}; /* under the current prior and the old one, once needed */
+    for (size_t i = 0; i < count; i++) {
+        size_t block = (size_t)blocks[i];
+        prefetch(model, (size_t)blocks[bc_min(i + 4, count - 1)]);
+        if (!bc_ridge_has_low_rank(model, block)) continue;
+        terms t = terms_of(model, block);
+        bool lags = bc_ridge_lags(model, block);
+        double *scaled = scratch + lags * stride;
+        if (isnan(priors[lags])) dots_in_variance(&t, x, 1, x, &priors[lags], scaled);
+        double square = quick_square(&t, scaled, priors[lags]);
+        if (!(square > LEAST_SHARE * priors[lags]))
+            square = bc_low_rank_solve(model, block, x, scratch + 2 * stride);
+        widths[i] = sqrt(square);
+    }
 }
 
 void bc_low_rank_lift(bc_ridge *model, size_t block, double amount) {

@@ -15,8 +15,10 @@ struct bc_low_rank {
     _Alignas(BC_ALIGNMENT) double rows[]; /* padded, with the intercept's column */
 };
 
-/* The doubles that such a block keeps to itself: its coefficients, and a small Cholesky factor. */
+/* The doubles that such a block keeps to itself: its coefficients, and a small Cholesky factor.
+ * There are few sizes, so that what one block frees, another can use. */
 static inline size_t bc_low_rank_size(const bc_shape *shape, size_t room) {
+    room |= 3;
     return shape->stride + (room + 1) * (room + 2) / 2;
 }
 
@@ -26,6 +28,11 @@ void bc_low_rank_refresh(bc_ridge *model, size_t block);
 
 /* product = inv(V) @ x, both padded and distinct. Returns x @ product. */
 double bc_low_rank_solve(const bc_ridge *model, size_t block, const double *x, double *product);
+
+/* Sets the whole width of a padded row in each of these blocks that has a low rank. `scratch` is
+ * three padded rows. */
+void bc_low_rank_widths(const bc_ridge *model, const bc_index *blocks, size_t count,
+                        const double *x, double *widths, double *scratch);
 
 /* As their namesakes in ridge.h and reweigh.h. */
 void bc_low_rank_lift(bc_ridge *model, size_t block, double amount);

@@ -31,6 +31,7 @@ typedef struct {
 } bc_block;
 
 typedef struct bc_saved_block bc_saved_block;
+typedef struct bc_screen bc_screen;
 
 /* Outside model/, the members after `n_blocks` are reached only through the functions below. */
 typedef struct bc_ridge {
@@ -46,6 +47,7 @@ typedef struct bc_ridge {
     double *coef;    /* for each block, a padded row, then one for the intercept column */
     bc_block *block;
     bc_bounds bounds;
+    bc_screen *screen; /* or NULL */
 
     bool journaling;
     bc_saved_block *journal;

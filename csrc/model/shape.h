@@ -66,6 +66,17 @@ static inline double bc_prior_mean(const bc_shape *shape, size_t column) {
     return bc_has_moving_prior(shape) ? shape->prior.mean[column] : 0;
 }
 
+/* Under a prior with a catalogue, an untrained block's mean for x is its terms @ weights. Both x
+ * and the weights are padded. */
+static inline void bc_prior_term_weights(const bc_shape *shape, const double *x, double *weights) {
+    size_t n = shape->prior.catalogue->n_features;
+    memset(weights, 0, bc_pad(n + 1) * sizeof *weights);
+    for (size_t k = 0; k < n; k++)
+        weights[k] =
+            shape->kernels->dot(shape->dim, shape->prior.effects + k * bc_pad(shape->dim), x);
+    weights[n] = shape->kernels->dot(shape->dim, shape->prior.mean, x);
+}
+
 /* At most the column's prior precision in any block, up to date or not. */
 static inline double bc_least_precision(const bc_shape *shape, size_t column) {
     return bc_has_moving_prior(shape) ? shape->prior.least[column == shape->n_features]

@@ -39,6 +39,7 @@ static bc_status grow(bc_ridge *model, size_t capacity) {
         blocks[block] = model->block[block];
         factors[block] = model->factor[block];
     }
+    bc_screen_free(model);
     free(model->tables);
     model->tables = tables;
     model->coef = coef;
@@ -62,6 +63,7 @@ bc_status bc_ridge_reserve(bc_ridge *model, size_t n_blocks) {
 void bc_ridge_clear(bc_ridge *model) {
     for (size_t block = 0; block < model->capacity; block++) bc_block_free(&model->block[block]);
     bc_bounds_free(&model->bounds, model->capacity);
+    bc_screen_free(model);
     free(model->tables);
     *model = (bc_ridge){.shape = model->shape,
                         .n_extra = model->n_extra,
@@ -74,6 +76,7 @@ void bc_ridge_drop(bc_ridge *model, size_t block) {
     if (bc_ridge_is_blank(model)) return;
     bc_block_free(&model->block[block]);
     set_untrained(model, block);
+    bc_screen_touch(model, block);
     bc_bounds_widen(&model->bounds, &model->shape, block, INFINITY);
 }
 
@@ -89,6 +92,7 @@ void bc_ridge_close_gaps(bc_ridge *model, const bc_index *gaps, size_t count) {
         else if (below)
             move_table_rows(model, block, bc_ridge_row(model, block - below, 0));
     }
+    bc_screen_free(model);
     bc_close_gaps(model->block, sizeof *model->block, holes);
     bc_close_gaps(model->factor, sizeof *model->factor, holes);
     bc_bounds_close_gaps(&model->bounds, &model->shape, holes);

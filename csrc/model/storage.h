@@ -2,7 +2,7 @@
 #ifndef BC_STORAGE_H
 #define BC_STORAGE_H
 
-#include "model/ridge.h"
+#include "model/screen.h"
 
 /* A blank model's. */
 bc_status bc_ridge_allocate_tables(bc_ridge *model);

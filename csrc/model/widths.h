@@ -27,10 +27,8 @@ static inline void bc_ridge_block_widths(const bc_ridge *model, const bc_index *
                                      prior_square, widths, scratch);
     else
         bc_sketch_blocks(&model->bounds, shape, &work->row, blocks, count, widths, scratch);
-    for (size_t i = 0; i < count && model->compact && accuracy == BC_EXACT; i++)
-        if (bc_ridge_has_low_rank(model, (size_t)blocks[i]))
-            widths[i] =
-                sqrt(bc_low_rank_solve(model, (size_t)blocks[i], work->row.values, scratch));
+    if (model->compact && accuracy == BC_EXACT)
+        bc_low_rank_widths(model, blocks, count, work->row.values, widths, scratch);
 }
 
 /* Both at once, exactly: block first + i fills widths[i * stride:], unless it is untrained. */

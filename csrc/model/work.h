@@ -55,4 +55,11 @@ static inline double bc_prior_square(const bc_shape *shape, const bc_work *work)
     return bc_prior_factor_square(shape, work) + bc_prior_intercept_square(shape);
 }
 
+/* The same under the prior before, which some blocks may still have. */
+static inline double bc_old_prior_square(const bc_shape *shape, const bc_work *work) {
+    bc_shape old = *shape;
+    old.prior.precision = old.prior.old_precision;
+    return bc_prior_square(&old, work);
+}
+
 #endif

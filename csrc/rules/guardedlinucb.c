@@ -1,6 +1,7 @@
 /* GuardedLinUCB: a guide that tunes itself chooses, and stages guard it. Its parts are in guarded/.
  */
 #include "rules/guarded/parts.h"
+#include "search/shortlist.h"
 
 static double level(const bc_policy *policy) {
     const bc_guarded_state *state = policy->state;
@@ -14,6 +15,18 @@ static double score(const bc_policy *policy, bc_round *round, size_t k) {
 
 static void choose(const bc_policy *policy, bc_round *round, bc_choice choice) {
     bc_guard_choose(policy, round, choice, bc_guide_bonus(policy));
+}
+
+/* The stages have no say where the guide's best arms are wide in the first. An arm that is offered
+ * alone is not shown to them, so there are at least two. */
+static size_t shortlist(const bc_policy *policy, bc_round *round, size_t k) {
+    bc_bonus bonus = bc_guide_bonus(policy);
+    size_t count = bc_shortlist(round, policy->models, bonus, bc_max(k, 2));
+    if (!count) return 0;
+    bc_ties best = bc_view_ties(round->views, bc_view_scores(round->views, bonus, 1));
+    for (size_t i = 0; i < best.count; i++)
+        if (!bc_guard_is_unsure(policy, round->views, best.positions[i])) return 0;
+    return count;
 }
 
 static void count_block(bc_policy *policy, size_t block, double sign) {
@@ -41,6 +54,7 @@ const bc_rule bc_guardedlinucb = {
     .follows_time = true,
     .prior = bc_prior_of_guide,
     .scaling = bc_columns_scaling,
+    .shortlist = shortlist,
     .choose = choose,
     .score = score,
     .bonus = bc_guide_bonus,

@@ -73,6 +73,10 @@ typedef struct {
 
     /* Deciding. It changes nothing, and may run on several threads at once. */
 
+    /* For a round that offers a whole catalogue. Lists in buffers.available, ascending, arms that
+     * would give the same slates of k with the same chances. Returns how many, or 0 for all. */
+    size_t (*shortlist)(const bc_policy *policy, bc_round *round, size_t k);
+
     /* Opens round->views[0] on models[0] and the arms on offer, and returns what bc_view_open does.
      * By default, it is just that. The next two start from this view, which has no widths yet. */
     bool (*open)(const bc_policy *policy, bc_round *round);

@@ -65,30 +65,24 @@ static void set_low_rank_means(const bc_view *view) {
 /* A block of low rank is no wider than the prior that it has. */
 static void set_low_rank_bounds(const bc_view *view) {
     const bc_ridge *model = view->model;
-    bc_shape old = model->shape;
-    old.prior.precision = old.prior.old_precision;
     double bounds[] = {sqrt(bc_prior_square(&model->shape, &view->round->work)),
-                       sqrt(bc_prior_square(&old, &view->round->work))};
+                       sqrt(bc_old_prior_square(&model->shape, &view->round->work))};
     for (size_t i = 0; i < view->count; i++)
         if (bc_ridge_has_low_rank(model, (size_t)view->arms[i]))
             view->width[i] = bounds[bc_ridge_lags(model, (size_t)view->arms[i])];
 }
 
-/* The context is first turned into a weight for each of the arms' terms. */
 static void set_prior_means(const bc_view *view) {
     const bc_shape *shape = &view->model->shape;
     const bc_catalogue *catalogue = shape->prior.catalogue;
     const double *x = view->round->work.row.values;
-    double common = shape->prior.mean ? shape->kernels->dot(shape->dim, shape->prior.mean, x) : 0;
     if (!catalogue) {
-        set_untrained(view, common, view->mean);
+        const double *mean = shape->prior.mean;
+        set_untrained(view, mean ? shape->kernels->dot(shape->dim, mean, x) : 0, view->mean);
         return;
     }
-    _Alignas(BC_ALIGNMENT) double weights[BC_MAX_ARM_FEATURES + BC_MAX_LANES] = {0};
-    for (size_t k = 0; k < catalogue->n_features; k++)
-        weights[k] =
-            shape->kernels->dot(shape->dim, shape->prior.effects + k * bc_pad(shape->dim), x);
-    weights[catalogue->n_features] = common;
+    _Alignas(BC_ALIGNMENT) double weights[BC_PADDED_TERMS];
+    bc_prior_term_weights(shape, x, weights);
     for (size_t i = 0; i < view->count; i++)
         if (!bc_ridge_is_trained(view->model, (size_t)view->arms[i]))
             view->mean[i] = shape->kernels->dot(bc_n_terms(catalogue), weights,

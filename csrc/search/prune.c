@@ -14,11 +14,15 @@ static double score_with_knee(bc_bonus bonus, double mean, double width) {
            bonus.linear * width * (width / (width + bonus.knee));
 }
 
+double bc_score_of(bc_bonus bonus, double mean, double width) {
+    if (bonus.knee > 0) return score_with_knee(bonus, mean, width);
+    return mean + (bonus.linear + bonus.quadratic * width) * width;
+}
+
 /* Never below the true score, and equal to it once the width is exact. */
 static double score_at(const bc_view *view, bc_bonus bonus, size_t i) {
     double width = view->width[i];
-    if (bonus.knee > 0) return score_with_knee(bonus, view->mean[i], width);
-    if (!bonus.each) return view->mean[i] + (bonus.linear + bonus.quadratic * width) * width;
+    if (!bonus.each) return bc_score_of(bonus, view->mean[i], width);
     bool exact = view->all_exact || view->exact[i];
     double linear = exact || bonus.each[i] > 0 ? bonus.each[i] : 0;
     return view->mean[i] + (linear + bonus.quadratic * width) * width;

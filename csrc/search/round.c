@@ -52,12 +52,34 @@ bc_status bc_round_start(bc_round *round, const double *x, bc_offer offer) {
     assert(bc_offer_size(offer) <= round->buffers.capacity && !(offer.mask && offer.listed));
     round->x = x;
     round->n_arms = offer.n_arms;
+    round->shortlisted = false;
     round->n_offered = bc_offer_size(offer);
     round->offered = offer.listed ? offer.listed : round->buffers.everyone;
     if (round->standardises && !round->sparse && standardise(round) != BC_OK) return BC_NO_MEMORY;
     if (!round->layout->start(round, offer.mask)) return BC_BAD_FEATURES;
     if (offer.mask) apply_mask(round, offer.mask);
     return round->n_offered ? BC_OK : BC_NO_ARM_AVAILABLE;
+}
+
+void bc_round_narrow(bc_round *round, size_t count, const int64_t *others, size_t n_others) {
+    bc_index *arms = round->buffers.available;
+    for (size_t i = 0; i < n_others; i++) {
+        size_t at = 0;
+        while (at < count && arms[at] < others[i]) at++;
+        if (at < count && arms[at] == others[i]) continue;
+        memmove(arms + at + 1, arms + at, (count++ - at) * sizeof *arms);
+        arms[at] = (bc_index)others[i];
+    }
+    round->offered = arms;
+    round->n_offered = count;
+    round->shortlisted = true;
+}
+
+void bc_round_widen(bc_round *round) {
+    if (!round->shortlisted) return;
+    round->offered = round->buffers.everyone;
+    round->n_offered = round->n_arms;
+    round->shortlisted = false;
 }
 
 size_t bc_position_of(const bc_round *round, bc_index arm) {

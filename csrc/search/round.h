@@ -62,6 +62,7 @@ struct bc_round {
     size_t n_arms;
     const bc_index *offered; /* the arms that may be played, ascending */
     size_t n_offered;
+    bool shortlisted; /* all n_arms may be played, and `offered` has only those that matter */
 
     bc_view views[BC_MAX_VIEWS];
     bc_random random;
@@ -87,6 +88,11 @@ void bc_round_free(bc_round *round);
 
 /* Rows that the first view has to read anyway are left for it to check. */
 bc_status bc_round_start(bc_round *round, const double *x, bc_offer offer);
+
+/* Narrows an offer of every arm to so many that are listed in buffers.available, and these others,
+ * of which there may be none. Or undoes that. */
+void bc_round_narrow(bc_round *round, size_t count, const int64_t *others, size_t n_others);
+void bc_round_widen(bc_round *round);
 
 /* Where an arm is in round->offered. */
 size_t bc_position_of(const bc_round *round, bc_index arm);

@@ -31,8 +31,9 @@ void bc_add_chance(const bc_slots *slots, const bc_round *round, size_t slot, bc
 }
 
 void bc_add_uniform_chances(const bc_slots *slots, const bc_round *round, double mass) {
+    size_t n_arms = round->shortlisted ? round->n_arms : round->n_offered;
     size_t count = slots->k * (slots->slate ? 1 : round->n_offered);
-    for (size_t i = 0; i < count; i++) slots->values[i] += mass / (double)round->n_offered;
+    for (size_t i = 0; i < count; i++) slots->values[i] += mass / (double)n_arms;
 }
 
 void bc_add_first_chances(const bc_slots *slots, const bc_round *round, const double *first) {

@@ -57,6 +57,9 @@ double bc_view_square_alone(const bc_view *view, bc_index position);
 
 /* prune.c: exact answers from as few exact widths as will do */
 
+/* For a bonus without `each`. It falls with neither the mean nor the width. */
+double bc_score_of(bc_bonus bonus, double mean, double width);
+
 /* Fills buffers.score and returns the best. The k best scores and all that tie with them are exact,
  * except that for k = 1 a clear winner's need not be. The others may be too high, but stay out of
  * that group. */

@@ -26,6 +26,7 @@ PLAIN = {
     "joined_arms": 0,
     "gram_rows": NEVER,
     "low_rank_rows": 0,
+    "screened_arms": NEVER,
     "rows_per_part": NEVER,
     "threaded_decision": NEVER,
     "threaded_change": NEVER,
@@ -64,7 +65,10 @@ SHORTCUTS = {
     "threaded_rounds": (PASSES | NORMS | PRECOMPUTED, BOTH, ["LinUCB", "GuardedLinUCB"]),
     "guessed_coins": (PASSES | PRECOMPUTED, BOTH, ["LinGreedy"]),
 }
-IN_CATALOGUES = {"low_rank_changes": {"low_rank_rows": NEVER}}
+IN_CATALOGUES = {
+    "low_rank_changes": {"low_rank_rows": NEVER},
+    "shortlists": {"screened_arms": 0, "low_rank_rows": NEVER},
+}
 NOT_ON_BLAS = {
     "sketched_widths",
     "sketches",
@@ -126,7 +130,8 @@ def test_a_forced_shortcut_runs_and_changes_no_answer(shortcut, arms, kind, back
 def catalogue_answers():
     """The same for a catalogue whose items have from no rows to many, through every change."""
     rng = np.random.default_rng(0)
-    items, effects = rng.normal(size=(300, 5)), rng.normal(size=(5, N_FEATURES)) / 10
+    items, effects = rng.normal(size=(1200, 5)), rng.normal(size=(5, N_FEATURES)) / 10
+    items[1100:] = 2 * items[1100]  # ties
     policy, shard = (
         banditcore.GuardedLinUCB(N_FEATURES, arm_features=dict(enumerate(items)), seed=0, **options)
         for options in ({"explore": 0.1, "patience": 0, "half_life": 900}, {})
@@ -134,7 +139,7 @@ def catalogue_answers():
     choices, numbers = [], []
 
     def teach(pupil, count, level=0):
-        X, arms = rng.normal(level, size=(count, N_FEATURES)), rng.zipf(1.2, count) % 280
+        X, arms = rng.normal(level, size=(count, N_FEATURES)), rng.zipf(1.2, count) % 1000
         X[::3] = X[0]  # so that rows reach later stages
         rewards = np.vecdot(items[arms] @ effects, X) + arms % 3 + level + rng.normal(size=count)
         pupil.update_many(X, rewards, arms, weights=rng.choice([0.5, 1, 2], count), unknown="skip")
@@ -149,12 +154,12 @@ def catalogue_answers():
     policy.forget(0.5)
     policy.remove_arms([2, 40, 41])
     policy.change_arms({arm: 3 * items[arm] for arm in range(50, 90)})
-    for source, target in [(1, 30), (31, 3), (32, 33), (299, 4)]:
+    for source, target in [(1, 30), (31, 3), (32, 33), (1100, 4)]:
         policy.copy_arm(source, target)
     teach(policy, 100)
     teach(shard, 400, level=2)
     policy.merge(shard)
-    policy.add_arms({300 + arm: 2 * items[arm] for arm in range(40)})
+    policy.add_arms({1200 + arm: 3 * items[arm] for arm in range(40)})
     teach(policy, 100)
     return choices, np.concatenate(numbers)
 

@@ -94,3 +94,56 @@ def test_users_as_records_can_choose_among_many_items():
     policy = catalogue(None, 20_000)
     policy.add_arm("new", np.zeros(4))
     assert len(policy.rank({"age": 34}, 5)) == 5
+
+
+def test_the_top_of_a_large_catalogue_follows_every_change(rng):
+    n_items = 3000
+    policy, users = catalogue(n_items=n_items, explore=1e-9), rows(rng, 10)[0]
+
+    def assert_ranks_by_score():
+        labels = np.array(policy.arms)
+        for user in users:
+            best = labels[np.argsort(-policy.scores(user))[:10]]
+            assert_array_equal(policy.rank(user, 10), best)
+            assert_allclose(policy.decide(user, k=3)[1], 1)
+            assert policy.select(user) == best[0]
+        return best
+
+    policy.update_many(*rows(rng, 4000, n_items))
+    best = assert_ranks_by_score()
+    worst = int(np.argmin(policy.scores(users[-1])))
+    for user in np.repeat(users, 3, axis=0):
+        policy.update(user, 1, worst)
+    assert_ranks_by_score()
+    policy.copy_arm(best[0], 2999)
+    policy.add_arms({n_items + i: 30 * rng.normal(size=4) for i in range(3)})
+    assert_ranks_by_score()
+    policy.add_arms({2 * n_items + i: 300 * rng.normal(size=4) for i in range(3)})
+    policy.change_arms({i: 300 * rng.normal(size=4) for i in range(5)})
+    policy.remove_arm(assert_ranks_by_score()[0])
+    assert_ranks_by_score()
+
+
+def test_exploration_reaches_the_items_that_are_far_from_the_top(rng):
+    policy, user = catalogue(n_items=2000, explore=0.5), rows(rng, 1)[0][0]
+    policy.update_many(*rows(rng, 3000, 2000))
+    table, seen = policy.probabilities(user, k=3), set()
+    for _ in range(300):
+        slate, chances = policy.decide(user, k=3)
+        assert_allclose(chances, table[range(3), slate])
+        seen.update(slate)
+    assert len(seen) > 300
+
+
+def test_a_sample_of_the_items_finds_the_effects_of_common_and_rare_features(rng):
+    n_items = 12_000
+    items = np.c_[rng.normal(size=(n_items, 2)), np.arange(n_items) % 400 == 0]
+    items[:, 1] += 3 * items[:, 0]
+    effects = rng.normal(size=(3, 3))
+    policy = GuardedLinUCB(3, arm_features=dict(enumerate(items)), half_life=math.inf, seed=0)
+    users, played = rng.normal(size=(4 * n_items, 3)), rng.permutation(4 * n_items) % n_items
+    noise = 0.1 * rng.normal(size=len(users))
+    policy.update_many(users, np.vecdot(items[played] @ effects, users) + noise, played)
+    new = np.array([[1, 3, 0], [-1, -2, 0], [0, 1, 1]])
+    policy.add_arms({n_items + i: item for i, item in enumerate(new)})
+    assert_allclose(policy.means(users[:20])[:, -3:], users[:20] @ effects.T @ new.T, atol=0.15)

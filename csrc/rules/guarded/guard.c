@@ -105,11 +105,19 @@ static bool likeliest_is_wide(const bc_view *guide, const bc_view *view, double 
            ROOM * sqrt(bc_view_square_alone(view, *buffers->candidates)) > threshold;
 }
 
+bool bc_guard_is_unsure(const bc_policy *policy, const bc_view *guide, bc_index position) {
+    size_t arm = (size_t)guide->arms[position];
+    return ROOM * sqrt(bc_ridge_project(policy->stages.models, arm, &guide->round->work)) >
+           *policy->stages.thresholds;
+}
+
 /* Whether means and a few widths show that no stage eliminates or challenges the arm at `guided`.
  * Only narrow arms are eliminated, so it would have to trail by beta times the threshold. The
  * descent ends, at the latest, where some survivor is wide. */
 static bool plainly_stands(const bc_policy *policy, const bc_view *guide, bc_view *view,
                            bc_index guided) {
+    if (policy->catalogue && bc_guard_is_unsure(policy, guide, guided))
+        return true; /* as is usual */
     for (size_t stage = 0; stage < policy->stages.count; stage++) {
         bc_ridge *model = &policy->stages.models[stage];
         if (bc_ridge_is_blank(model)) continue;

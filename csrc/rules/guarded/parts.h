@@ -151,6 +151,9 @@ void bc_effects_fit(bc_policy *policy, bc_work *work, double *determined);
 void bc_guard_choose(const bc_policy *policy, bc_round *round, bc_choice choice, bc_bonus bonus);
 void bc_guard_count_block(bc_policy *policy, size_t block, double sign);
 
+/* Whether one arm of a per-arm view is wide in the first stage, so that the guide may play it. */
+bool bc_guard_is_unsure(const bc_policy *policy, const bc_view *guide, bc_index position);
+
 /* Counts all the blocks afresh. */
 void bc_guard_recount(bc_policy *policy);
 
