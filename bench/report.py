@@ -38,7 +38,11 @@ PARTS = {
         "Through the drop-in modules",
         *("test_online_round", "test_bulk_fit", "test_batch_predict", "test_memory"),
     ],
-    "catalogues": ["Catalogues", "test_candidates", "test_changing_arms"],
+    "catalogues": [
+        "Catalogues",
+        *("test_slate_round", "test_top_ten", "test_learning_a_catalogue"),
+        *("test_candidates", "test_changing_arms"),
+    ],
     "shapes": ["Other shapes and back ends", "test_other_shapes", "test_back_ends"],
     "rest": ["Calls with no baseline", "test_without_a_baseline", "test_staged"],
     "lab": ["The lab, for each round or row", "test_simulate", "test_evaluate"],

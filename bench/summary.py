@@ -67,6 +67,10 @@ def hundred_dicts(cases):
     return microseconds(cost(having(cases, "100 dicts")[0][OURS]))
 
 
+def million_items(cases):
+    return f"{cost(having(cases, 'memory of an item, 1,000,000')[0][OURS]) / 1000:.1f} GB"
+
+
 def slowest_select(cases):
     spreads = (case[OURS]["extra_info"]["spread"] for case in having(cases, ".select"))
     return span(spread["most"] / spread["median"] for spread in spreads)
@@ -133,6 +137,19 @@ GOALS = [
         slower("a dict,", than="as arrays"),
     ),
     ("Time of a shared round of 100 such dicts", "150 µs or less", "records", hundred_dicts),
+    (
+        "Speed of a slate of 5 and its updates, over Vowpal Wabbit's",
+        "20 or more",
+        "catalogues",
+        faster("top 5"),
+    ),
+    (
+        "Speed of the top 10 of a million items, over NumPy's",
+        "3 or more",
+        "catalogues",
+        faster("top 10 of 1,000,000"),
+    ),
+    ("Memory of a million items with 3 rows each", "2 GB or less", "catalogues", million_items),
     ("The slowest `select`, over the median", "20 or less", "slowest", slowest_select),
     ("Other calls that are slower than NumPy", "none", "calls", behind_numpy),
 ]
