@@ -64,6 +64,9 @@ void bc_engine_swap_journal(bc_engine *engine);
  */
 bc_status bc_engine_resize(bc_engine *engine, size_t n_features, bool keep_rows);
 
+/* In a transaction. Makes it as if the feature had been zero in every row so far. */
+bc_status bc_engine_erase_feature(bc_engine *engine, size_t feature);
+
 /* arms.c */
 
 bc_status bc_engine_add_arm(bc_engine *engine);

@@ -1,4 +1,5 @@
-/* Changing the number of features, by building a second engine beside the first. */
+/* Changing the features: their number, by building a second engine beside the first, or what one of
+ * them stands for. */
 #include "engine/internal.h"
 
 /* Padded rows of n_features + 1 columns. In a square, the intercept's row moves too. */
@@ -94,4 +95,32 @@ bc_status bc_engine_resize(bc_engine *engine, size_t n_features, bool keep_rows)
     if (old) bc_engine_free(old);
     free(old);
     return status;
+}
+
+static bc_status remap_blocks(bc_policy *policy, bc_column_map map, bc_worker *worker) {
+    for (bc_ridge *model = policy->models; model < policy->models + policy->n_models; model++)
+        for (size_t block = 0; block < model->n_blocks && !bc_ridge_is_blank(model); block++) {
+            if (!bc_ridge_is_trained(model, block)) continue;
+            if (bc_ridge_open_rows(model, block, 0) != BC_OK) return BC_NO_MEMORY;
+            bc_ridge_remap(model, block, &model->shape, map, worker);
+            /* Its rows span more than a double can hold, so it had no digit right. */
+            if (worker->status != BC_OK) bc_ridge_set_to_prior(model, block);
+            worker->status = BC_OK;
+        }
+    return BC_OK;
+}
+
+bc_status bc_engine_erase_feature(bc_engine *engine, size_t feature) {
+    bc_policy *policy = &engine->policy;
+    assert(policy->models->journaling && feature < policy->shape.n_features);
+    bc_workers one;
+    bc_status status = bc_workers_init(&one, &policy->shape, 1);
+    if (status != BC_OK) return bc_workers_free(&one, status);
+    double *scale = one.each->work.projection, *shift = one.each->work.gain;
+    for (size_t j = 0; j < policy->shape.n_features; j++) scale[j] = j != feature, shift[j] = 0;
+    bc_column_map map = {scale, shift};
+    status = engine->rule->erase_feature
+                 ? engine->rule->erase_feature(policy, feature, map, one.each)
+                 : remap_blocks(policy, map, one.each);
+    return bc_workers_free(&one, status);
 }

@@ -107,6 +107,14 @@ void bc_gram_add_prior(bc_gram *gram, const bc_shape *shape, double weight) {
 void bc_gram_map(bc_gram *gram, bc_column_map map) {
     add_waiting(gram, 0);
     size_t n = gram->shape->n_features;
+    if (!bc_has_intercept(gram->shape)) {
+        for (size_t j = 0; j < n; j++) {
+            for (size_t i = j; i < n; i++)
+                bc_column(gram->matrix, j)[i] *= map.scale[i] * map.scale[j];
+            gram->moment[j] *= map.scale[j];
+        }
+        return;
+    }
     double weight = bc_column(gram->matrix, n)[n];
     for (size_t j = 0; j < n; j++) { /* later columns still have their old sums, in row n */
         double *column = bc_column(gram->matrix, j);

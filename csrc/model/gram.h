@@ -32,7 +32,7 @@ void bc_gram_add_block(bc_gram *gram, const bc_ridge *model, size_t block, doubl
 /* Adds `weight` times the prior of this shape. */
 void bc_gram_add_prior(bc_gram *gram, const bc_shape *shape, double weight);
 
-/* Each feature x becomes scale * x + shift, in a model with an intercept. */
+/* Each feature x becomes scale * x + shift. Without an intercept, every shift is 0. */
 typedef struct {
     const double *scale, *shift;
 } bc_column_map;

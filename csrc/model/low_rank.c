@@ -270,8 +270,9 @@ static void fit(bc_ridge *model, size_t block, double *moment) {
 }
 
 static void rewrite(const bc_shape *shape, const bc_column_map *map, double scale, double *row) {
+    double constant = bc_has_intercept(shape) ? row[shape->n_features] : 0;
     for (size_t j = 0; map && j < shape->n_features; j++)
-        row[j] = map->scale[j] * row[j] + map->shift[j] * row[shape->n_features];
+        row[j] = map->scale[j] * row[j] + map->shift[j] * constant;
     for (size_t j = 0; j < shape->dim; j++) row[j] *= scale;
 }
 

@@ -64,6 +64,7 @@ const bc_rule bc_guardedlinucb = {
     .retire = bc_retired_add_arm,
     .rebase = bc_effects_rebase,
     .add_features = add_features,
+    .erase_feature = bc_refit_erase_feature,
     .before_reweigh = bc_guarded_before_reweigh,
     .after_forget = bc_guarded_after_forget,
     .after_merge = bc_guarded_after_merge,

@@ -2,6 +2,7 @@
 #ifndef BC_RULE_H
 #define BC_RULE_H
 
+#include "model/workers.h"
 #include "rules/stages.h"
 #include "rules/stats.h"
 
@@ -70,6 +71,11 @@ typedef struct {
     /* Sets up the state of the features from `first` on, which are new. With 0, the policy is new
      * too. */
     void (*add_features)(bc_policy *policy, size_t first);
+
+    /* Rewrites every row with the map, which sets this feature to 0 and keeps the others. It is in
+     * a transaction. By default, each block is remapped under the prior that it has. */
+    bc_status (*erase_feature)(bc_policy *policy, size_t feature, bc_column_map map,
+                               bc_worker *worker);
 
     /* Deciding. It changes nothing, and may run on several threads at once. */
 

@@ -179,6 +179,10 @@ bc_status bc_refit_now(bc_policy *policy);
  * precision and mean of `like` if that is not NULL. */
 bc_status bc_refit_restandardise(bc_policy *policy, const bc_policy *like);
 
+/* As a rule's member. */
+bc_status bc_refit_erase_feature(bc_policy *policy, size_t feature, bc_column_map map,
+                                 bc_worker *worker);
+
 /* Scales what the rule itself keeps of past rows: of all of them, and of one open block's. */
 void bc_fade_counts(bc_policy *policy, double factor);
 void bc_fade_block_counts(bc_policy *policy, size_t block, double factor);

@@ -114,7 +114,7 @@ void bc_prior_start(bc_policy *policy, size_t first) {
 
 static void map_coefs(const bc_policy *policy, bc_column_map map, double *mean) {
     for (size_t j = 0; j < policy->shape.n_features; j++) {
-        mean[j] /= fmax(map.scale[j], 1.0 / MAX_STRETCH);
+        mean[j] = map.scale[j] == 0 ? 0 : mean[j] / fmax(map.scale[j], 1.0 / MAX_STRETCH);
         mean[policy->shape.n_features] -= mean[j] * map.shift[j];
     }
 }

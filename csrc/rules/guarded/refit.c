@@ -195,3 +195,23 @@ bc_status bc_refit_restandardise(bc_policy *policy, const bc_policy *like) {
     bc_status status = bc_workers_init(&one, &policy->shape, 1);
     return bc_workers_free(&one, status == BC_OK ? restandardise(policy, like, one.each) : status);
 }
+
+/* The column becomes one that has never varied. */
+bc_status bc_refit_erase_feature(bc_policy *policy, size_t j, bc_column_map map,
+                                 bc_worker *worker) {
+    bc_guarded_state *state = policy->state;
+    if (bc_refit_settle(policy) != BC_OK) return BC_NO_MEMORY;
+    state->centre[j] = state->scale[j] = state->column_mean[j] = 0;
+    state->deviations[j] = state->squared_deviations[j] = 0;
+    state->relevance[j] = 1;
+    bc_prior_map_mean(policy, map);
+    bc_prior_set_precision(policy);
+    for (size_t block = 0; block < policy->models->n_blocks; block++) {
+        if (!bc_ridge_is_trained(policy->models, block)) continue;
+        if (refit_arm(policy, block, 1, &map, worker) != BC_OK) return BC_NO_MEMORY;
+        bc_block_state(policy, state->fast_errors, block)[j] = 0;
+        bc_block_state(policy, state->slow_errors, block)[j] = 0;
+    }
+    bc_prior_retire_old(policy);
+    return BC_OK;
+}

@@ -201,6 +201,7 @@ cdef extern from "engine/engine.h" nogil:
     void bc_engine_finish(bc_engine* engine, bint keep_changes)
     void bc_engine_swap_journal(bc_engine* engine)
     bc_status bc_engine_resize(bc_engine* engine, size_t n_features, bint keep_rows)
+    bc_status bc_engine_erase_feature(bc_engine* engine, size_t feature)
     bc_status bc_engine_add_arm(bc_engine* engine)
     bc_status bc_engine_copy_arm(bc_engine* engine, size_t source, size_t target)
     bc_status bc_engine_prepare_arms(bc_engine* engine)

@@ -19,7 +19,7 @@ cdef struct Field:
     int64_t ballot  # its row of votes, if it has levels
     int64_t missing  # the column that is 1 when the field is missing
     int64_t needs_missing  # whether nothing else would show that it is missing
-    int64_t takes_levels
+    int64_t takes_levels  # if not, a new level can only have the column of an idle one
     int64_t n_levels
     int64_t count  # of the learnt rows that had it
     int64_t since  # the rows learnt before it came
@@ -47,6 +47,7 @@ cdef struct Scale:
 
 cdef struct Level:
     int64_t key, field, column, late, count
+    int64_t last  # the rows learnt when it was last among them
     double wave
 
 cdef struct Header:
@@ -99,6 +100,7 @@ cdef class Layout:
                         double[:, ::1] vectors) except -1
     cdef void write_hashed(self, double* out) noexcept
     cdef Vote* ballot_of(self, const Entry* entry, int64_t* key, int64_t* need) noexcept
+    cpdef Py_ssize_t idle_level(self, Py_ssize_t field) noexcept
     cdef bint wins(self, const Entry* entry) noexcept
     cdef bint is_due(self) noexcept
     cdef void count(self) noexcept

@@ -22,6 +22,7 @@ from banditcore._inputs.values import KINDS
 
 cdef enum:
     RARE = 16  # a number may be outside its scales once in this many rows, and get no new one
+    PATIENCE = 1024  # the fewest rows for which a level may be absent and keep its column
 
 cdef double TAIL = 3, MAX_Z = 12
 
@@ -336,16 +337,33 @@ cdef class Layout:
             need[0] = votes_for_field(len(self.fields) - self.header.n_planned)
             return &self.votes[0, 0]
         cdef Field* field = &self.fields[index]
-        if not (field.takes_levels and self.header.grows):
+        if not self.header.grows:
             return NULL
         key[0], need[0] = entry.level, votes_for_level(field.n_levels)
         return &self.votes[field.ballot, 0]
+
+    cpdef Py_ssize_t idle_level(self, Py_ssize_t field) noexcept:
+        """The field's level that has been absent longest, if it should give up its column.
+
+        That costs a model about as much as `width` rows do, so the wait grows with the width.
+        """
+        cdef Py_ssize_t i, found = NONE
+        cdef int64_t wait = PATIENCE + self.width * min(self.fields[field].n_levels, self.width)
+        cdef int64_t last = self.header.rows - wait
+        for i in range(len(self.levels)):
+            if self.levels[i].field == field and self.levels[i].column != NONE:
+                if self.levels[i].last < last:
+                    found, last = i, self.levels[i].last
+        return found
 
     cdef bint wins(self, const Entry* entry) noexcept:
         """Whether one more vote earns a stranger its place."""
         cdef int64_t key = 0, need = 0
         cdef Vote* ballot = self.ballot_of(entry, &key, &need)
-        return ballot != NULL and votes_of(ballot, key) + 1 >= need
+        if ballot == NULL or votes_of(ballot, key) + 1 < need:
+            return False
+        cdef Py_ssize_t field = self.field_index.find(entry.field)
+        return field == NONE or self.fields[field].takes_levels or self.idle_level(field) != NONE
 
     cdef bint is_due(self) noexcept:
         """Whether counting the written row calls for a new layout."""
@@ -384,10 +402,12 @@ cdef class Layout:
             if self.has_field[i] == 2:  # a Boolean field becomes a numeric one
                 self.fields[i].kind = NUMBER
         for i in range(len(self.levels)):
-            self.levels[i].count += self.has_level[i]
+            if self.has_level[i]:
+                self.levels[i].count += 1
+                self.levels[i].last = self.header.rows
         for i in range(self.n_strangers):
             ballot = self.ballot_of(self.entries + self.strangers[i], &key, &need)
-            if ballot != NULL:
+            if ballot != NULL and votes_of(ballot, key) < need:  # more would only outlast the key
                 cast_vote(ballot, key, self.header.rows)
         for i in range(len(self.numbers) if self.header.grows else 0):
             slot = &self.slots[i]

@@ -137,9 +137,12 @@ cdef class Records(Reader):
                 break
             else:
                 self.keep(row, block, outcomes.rewards[0], weight)
-                if self.encoder.learn_row(self.table, row):
+                change = self.encoder.learn_row(self.table, row)
+                if change.replanned:
                     self.replay(self.kept.lessons[:-1])
                     self.encoder.release()
+                for column in change.vacated:
+                    check_memory(c.bc_engine_erase_feature(self.core, column))
                 self.fit_model(True)
                 vectors = new_array(count, width_of(self.core), cnp.NPY_DOUBLE)
                 counted = True

@@ -37,7 +37,7 @@ def structs(name: str, count: int, /, **values: ArrayLike) -> Structs:
 
 
 class Draft:
-    """The arrays of a layout. Everything is only ever appended, so columns keep their meaning."""
+    """The arrays of a layout. Columns are only ever appended, so they keep their places."""
 
     def __init__(self, layout: Layout | None = None) -> None:
         arrays = {name: structs(name, 0) for name in DTYPES} | {

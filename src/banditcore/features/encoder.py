@@ -3,7 +3,7 @@
 import copy
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,12 +34,27 @@ def _read_names(names: Iterable[Name] | None, argument: str) -> list[Name]:
     return sorted(set(map(as_name, () if names is None else names)), key=str)
 
 
+class Change(NamedTuple):
+    """What a model must do to follow its encoder, besides gaining columns.
+
+    Attributes
+    ----------
+    replanned : bool
+        Forget everything and learn the kept rows again, and then call `release`.
+    vacated : list of int
+        Erase these columns from the rows so far.
+    """
+
+    replanned: bool
+    vacated: list[int]
+
+
 class Encoder:
     """Turns records into vectors, and learns how from the rows that its policy learns.
 
     During the warm-up it keeps those rows, and plans its layout afresh as they double; the policy
-    must then learn them again. After it, columns are only appended. With a `sample` there is no
-    warm-up, and the columns never change.
+    must then learn them again. After it, columns are only appended, or passed from a category that
+    has gone to a new one. With a `sample` there is no warm-up, and the columns never change.
 
     Attributes
     ----------
@@ -127,21 +142,19 @@ class Encoder:
         twin.kept = None if self.kept is None else self.kept.copy()
         return twin
 
-    def learn_row(self, table: Table, row: int) -> bool:
+    def learn_row(self, table: Table, row: int) -> Change:
         """Count a row for which the layout said that a new one is due.
 
-        During the warm-up, the row is already the last of those kept. Returns whether the layout
-        was planned afresh. If so, the policy must forget everything and learn the kept rows again,
-        and then call `release`.
+        During the warm-up, the row is already the last of those kept.
         """
         if self.kept is not None:
             keys = set(self.kept.rows[-1]["field"].tolist())
             self.kept.names |= {k: name for k, name in table.names_by_key().items() if k in keys}
             if len(self.kept.rows) in _PLANS:
                 self._plan_afresh(self.kept)
-                return True
-        self.layout = count_row(self.layout, table, row, self.max_features, self.curved)
-        return False
+                return Change(True, [])
+        self.layout, vacated = count_row(self.layout, table, row, self.max_features, self.curved)
+        return Change(False, vacated)
 
     def _plan_afresh(self, kept: WarmUp) -> None:
         n_rows = len(kept.rows)

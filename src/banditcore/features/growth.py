@@ -2,7 +2,8 @@
 
 Each new column is zero for the rows before it, but for the few that earned it, so a model is
 extended without being refitted. A field may take a column only while it holds under half as many
-as are free: however many fields are greedy, some are left for the next.
+as are free: however many fields are greedy, some are left for the next. After that, its new levels
+take over the columns of those that have stopped coming.
 """
 
 import numpy as np
@@ -18,8 +19,13 @@ _LATE_WAVE = 0.7  # radians for each standard deviation of a late field
 _NEVER = 2**40  # values that a slot needs
 
 
-def count_row(layout: Layout, table: Table, row: int, budget: int, curved: bool) -> Layout:
-    """A new layout that has counted the row, with the fields and columns that it has earned."""
+def count_row(
+    layout: Layout, table: Table, row: int, budget: int, curved: bool
+) -> tuple[Layout, list[int]]:
+    """A new layout that has counted the row, with the fields and columns that it has earned.
+
+    Also the columns that have passed to another level.
+    """
     winners = layout.winners(table, row)
     strangers = winners[~np.isin(winners["field"], layout.arrays["fields"]["key"])]
     layout = (
@@ -28,12 +34,12 @@ def count_row(layout: Layout, table: Table, row: int, budget: int, curved: bool)
     winners = layout.winners(table, row)
     layout.count_rows(table, row, row + 1)
     if not layout.arrays["header"]["grows"]:
-        return layout
+        return layout, []
     growth = _Growth(layout, budget, curved)
     growth.add_missing_flags()
     growth.add_numbers()
     growth.add_winners(winners[winners["element"] == LEVEL])
-    return growth.finish()
+    return growth.finish(), growth.vacated
 
 
 def with_fields(layout: Layout, entries: Structs, names: dict[int, str | int]) -> Layout:
@@ -50,6 +56,8 @@ class _Growth(Draft):
     def __init__(self, layout: Layout, budget: int, curved: bool) -> None:
         super().__init__(layout)
         self.budget, self.curved, self.rows = budget, curved, layout.rows
+        self.idle_level = layout.idle_level
+        self.vacated: list[int] = []
         self.arrivals = 0  # the numbers that get a scale now
         self.sparse = self.fields["count"] < _SPARSE * (self.rows - self.fields["since"])
 
@@ -87,15 +95,24 @@ class _Growth(Draft):
     def add_winners(self, entries: Structs) -> None:
         for entry in np.sort(entries, order="level"):
             for field in np.flatnonzero(self.fields["key"] == entry["field"]).tolist():
-                if not self.allowance(field):
-                    self.fields["takes_levels"][field] = False
-                    continue
-                column = self.add_columns(
-                    Group.LATE if self.is_late(field) else Group.LEVELS, field
-                )
-                level = structs("levels", 1, key=entry["level"], field=field, column=column)
-                level["count"], level["late"], level["wave"] = 1, True, self.late_wave(field)
-                self.add_levels(level)
+                self.add_winner(field, entry["level"])
+
+    def add_winner(self, field: int, key: int) -> None:
+        level = structs("levels", 1, key=key, field=field, count=1, last=self.rows, late=True)
+        self.fields["takes_levels"][field] &= self.allowance(field) > 0
+        if self.fields["takes_levels"][field]:
+            group = Group.LATE if self.is_late(field) else Group.LEVELS
+            level["column"], level["wave"] = self.add_columns(group, field), self.late_wave(field)
+            self.add_levels(level)
+        else:
+            idle = self.idle_level(field)
+            if idle == NONE or self.levels["column"][idle] in self.vacated:
+                return  # it keeps its votes
+            self.vacated.append(int(self.levels["column"][idle]))
+            level["column"], level["wave"] = self.vacated[-1], self.late_wave(field)
+            self.levels[idle] = level[0]
+        ballot = self.votes[self.fields["ballot"][field]]
+        ballot[ballot["key"] == key] = 0
 
     def add_numbers(self) -> None:
         due = np.flatnonzero(self.slots["n_pending"] >= self.slots["need"])

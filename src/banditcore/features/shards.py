@@ -16,6 +16,7 @@ def without_counts(layout: Layout) -> Layout:
     draft.slots = draft.slots[draft.slots["field"] < n_fields]
     draft.votes = np.zeros_like(draft.votes[: 1 + draft.fields["ballot"].max(initial=0)])
     draft.header["rows"] = draft.fields["count"] = draft.levels["count"] = 0
+    draft.levels["last"] = 0
     return draft.finish()
 
 

@@ -120,7 +120,10 @@ def _import_layout(arrays: Arrays, names: dict[int, Name], budget: int) -> Layou
         n_ramps=(0, MAX_RAMPS), late=_SWITCH, low=_NUMBER, high=_NUMBER, center=_NUMBER,
         unit=_FACTOR, gain=_WEIGHT, wave=_WEIGHT, knots=_NUMBER, slopes=_FACTOR, means=(0, 1),
     )  # fmt: skip
-    take("levels", key=_KEY, field=field, column=column, late=_SWITCH, count=_COUNT, wave=_WEIGHT)
+    take(
+        "levels", key=_KEY, field=field, column=column, late=_SWITCH, count=_COUNT, last=_COUNT,
+        wave=_WEIGHT,
+    )  # fmt: skip
 
     _require(width <= budget and len(header) == 1, "header")
     _require(len(votes) and votes.shape[1] == VOTES, "votes")
