@@ -1,5 +1,5 @@
 #!/bin/sh
-# The long randomised runs and the soak, in the environment that `make install` builds.
+# The long randomised runs and the soaks, in the environment that `make install` builds.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -8,4 +8,5 @@ cd "$(dirname "$0")/.."
     tests/core/test_shortcuts.py::test_any_size_and_any_shift_of_features \
     tests/core/test_saving.py::test_a_kill_during_save_leaves_a_file_that_loads \
     tests/core/test_load_fuzz.py
+.venv/bin/python tools/soak_rounding.py
 .venv/bin/python tools/soak.py
