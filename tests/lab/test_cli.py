@@ -75,6 +75,17 @@ def test_a_users_table(capsys, tmp_path):
     assert {row["policy"]: row["regret"]["mean"] for row in rows}["LinUCB"] <= 5
 
 
+def test_a_table_cannot_be_memorised_by_default(capsys, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = "".join(f"user {i},{rng.integers(2)}\n" for i in range(200))
+    (tmp_path / "coins.csv").write_text("name,coin\n" + rows)
+    table = ["--data", str(tmp_path / "coins.csv"), "--label", "coin"]
+    cli.main(["compare", *table, "--policy", "GuardedLinUCB", "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert report["rounds"] == 200
+    assert 85 < report["results"][0]["regret"]["mean"] < 115
+
+
 def test_classes_in_a_table_are_text(tmp_path):
     path = tmp_path / "codes.csv"
     path.write_text("\ufeffcode, on\nNA, 1\n01,0\n\n1,0\n1.0,1e3\n,\n", encoding="utf-8")

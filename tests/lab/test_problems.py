@@ -90,6 +90,12 @@ def test_labelled_data_pays_for_the_right_class():
     assert (means.sum(axis=1) == 1).all()
 
 
+def test_a_run_that_fits_in_the_data_repeats_no_row():
+    rows = np.arange(500.0)[:, None]
+    contexts, _, _ = draw(lab.Labelled(rows, np.arange(500) % 2), rounds=500)
+    assert sorted(contexts.ravel()) == list(range(500)) != list(contexts.ravel())
+
+
 @pytest.mark.parametrize(
     ("features", "labels"),
     [

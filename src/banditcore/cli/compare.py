@@ -56,7 +56,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--data", metavar="FILE", type=Path, help="also play this labelled table as a bandit")
     add("--label", metavar="COLUMN", help="the column of --data that holds the class")
     add_count = partial(add, type=count, metavar="N")
-    add_count("--rounds", default=_DEFAULT_ROUNDS, help="rounds in a run (default: %(default)s)")
+    add_count(
+        "--rounds",
+        help=f"rounds in a run (default: {_DEFAULT_ROUNDS}, or the rows of --data if fewer)",
+    )
     add_count("--seeds", default=5, help="runs of each policy (default: %(default)s)")
     add_count("--jobs", default=1, help="processes to use (default: %(default)s)")
     add("--plot", metavar="FILE", type=Path, help="draw the regret in a .png, .svg or .pdf file")
@@ -67,6 +70,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     policies = {spec: _factory(spec, _POLICIES) for spec in options.policy or _POLICIES}
     problems = _problems(options)
+    if options.rounds is None:  # a second pass over a table would reward memorising it
+        table = problems.get(str(options.data))
+        n_rows = table.n_rows if isinstance(table, lab.Labelled) else _DEFAULT_ROUNDS
+        options.rounds = min(n_rows, _DEFAULT_ROUNDS)
     if options.plot:
         _check_picture(options.plot, options.data)
     if not options.json:

@@ -18,7 +18,8 @@ _FRACTION = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*([eE][-+]?\d+)?")
 class Labelled:
     """A labelled data set as a per-arm problem: the arms are the classes, and the right one pays 1.
 
-    Each round draws a row at random, with replacement, so regret is the number of mistakes.
+    Each round draws a row at random, and regret is the number of mistakes. No row comes twice,
+    unless the run is longer than the data set: it then draws with replacement.
 
     Parameters
     ----------
@@ -33,6 +34,7 @@ class Labelled:
     ----------
     classes : tuple
         The class that each arm stands for, in order of first appearance.
+    n_rows : int
     remarks : tuple of str
         Anything surprising in how `from_csv` read a column.
     """
@@ -53,7 +55,7 @@ class Labelled:
         arm_of = {label: arm for arm, label in enumerate(self.classes)}
         self._right_arms = np.array([arm_of[label] for label in labels])
         self.n_features: int | None = None if raw else self._rows.shape[1]
-        self.arms = len(self.classes)
+        self.n_rows, self.arms = len(self._rows), len(self.classes)
 
     @classmethod
     def from_csv(
@@ -86,11 +88,12 @@ class Labelled:
 
     def __repr__(self) -> str:
         rows = "raw records" if self.n_features is None else f"rows, {self.n_features} features"
-        return f"Labelled({len(self._rows)} {rows}, {self.arms} classes)"
+        return f"Labelled({self.n_rows} {rows}, {self.arms} classes)"
 
     def generate(self, rounds: int, rng: np.random.Generator) -> Iterator[Rounds]:
+        order = rng.permutation(self.n_rows) if rounds <= self.n_rows else None
         for times in batches(rounds, (self.n_features or 1) + self.arms):
-            drawn = rng.integers(len(self._rows), size=len(times))
+            drawn = rng.integers(self.n_rows, size=len(times)) if order is None else order[times]
             rewards = (self._right_arms[drawn, None] == np.arange(self.arms)).astype(np.float64)
             rows = self._rows
             contexts = rows[drawn] if isinstance(rows, np.ndarray) else dense_rows(rows, drawn)
