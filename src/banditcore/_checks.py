@@ -79,7 +79,7 @@ def check_size(n_arms: int, dim: int, in_catalogue: bool = False) -> None:
     if n_arms * dim * (4 if in_catalogue else dim + 1) // 2 > MAX_MODEL_SIZE:
         raise ValueError(
             f"arms and n_features: {n_arms:,} models of {dim:,} coefficients are past the limit "
-            f"of {MAX_MODEL_SIZE:,} stored numbers"
+            f"of {MAX_MODEL_SIZE:,} stored numbers; for records, lower max_features"
         )
 
 

@@ -80,6 +80,11 @@ def test_an_oversized_model_is_refused(d, n_arms):
             build("LinUCB", d, arms=arms)
 
 
+def test_arms_in_the_place_of_n_features_get_a_hint():
+    with pytest.raises(TypeError, match=r"did you mean arms=\['a', 'b'\]"):
+        banditcore.GuardedLinUCB(["a", "b"])
+
+
 def test_a_frame_is_not_read_as_arms_named_after_its_columns():
     with pytest.raises(TypeError, match="arms"):
         build("LinUCB", 1, arms=pd.DataFrame({"arm": ["a", "b"]}))

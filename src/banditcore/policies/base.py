@@ -72,6 +72,8 @@ class Policy(_core.Engine):
         options: Options,
         catalogue: Catalogue | None = None,
     ) -> None:
+        if isinstance(n_features, list | tuple | set):
+            raise TypeError(f"n_features must be an integer: did you mean arms={n_features!r:.60}?")
         common = read_options(options, type(self).__name__, arms is not None or n_features is None)
         encoder = read_encoder(options, n_features)
         if encoder is None:
