@@ -80,7 +80,7 @@ def restart(policy: banditcore.GuardedLinUCB) -> Any:
         return banditcore.load(path)
 
 
-def run(restart_every: int | None = 2000) -> Report:
+def run(restart_every: int | None = 700) -> Report:
     site = Site()
     policy = banditcore.GuardedLinUCB(arm_features=site.articles, explore=0.2, seed=0)
     waiting: deque[Visit] = deque()
@@ -115,5 +115,6 @@ def run(restart_every: int | None = 2000) -> Report:
 
 
 if __name__ == "__main__":
-    for name, value in run()._asdict().items():
+    report = run()
+    for name, value in report._asdict().items():
         print(f"{name.replace('_', ' '):<30}{value:.1%}")

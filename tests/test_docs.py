@@ -28,8 +28,9 @@ def _in_an_empty_directory(tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "Agg")
 
 
-def test_the_guide_is_among_the_pages():
-    assert ROOT / "docs" / "guide.md" in PAGES
+def test_the_readme_and_every_walk_through_are_among_the_pages():
+    names = {page.stem for page in PAGES}
+    assert names >= {"README", "offers", "catalogues", "routing", "evaluate", "production"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
@@ -39,21 +40,11 @@ def test_the_code_on_a_page_runs(page):
         exec(compile(block, page, "exec"), namespace)
 
 
-@pytest.fixture
-def recommender():
-    return runpy.run_path(str(ROOT / "examples" / "recommender.py"))
+def test_the_recommender_learns_and_its_restarts_leave_no_trace(capsys):
+    script = runpy.run_path(str(ROOT / "examples" / "recommender.py"), run_name="__main__")
+    assert "click rate" in capsys.readouterr().out
 
-
-def test_the_recommender_learns_and_its_log_evaluates_another_policy(recommender):
-    report = recommender["run"](restart_every=2500)
+    report = script["report"]
+    assert report == script["run"](restart_every=None)
     assert report.click_rate > 1.5 * report.uniform_click_rate
     assert report.estimated_uniform_click_rate == pytest.approx(report.uniform_click_rate, rel=0.15)
-
-
-def test_restarts_leave_no_trace_in_the_recommender(recommender):
-    assert recommender["run"](restart_every=700) == recommender["run"](restart_every=None)
-
-
-def test_the_recommender_runs_as_a_script(capsys):
-    runpy.run_path(str(ROOT / "examples" / "recommender.py"), run_name="__main__")
-    assert "click rate" in capsys.readouterr().out
