@@ -53,9 +53,9 @@ build_variant() {
 cross_compile() {
     build_tools
     local PATH=$scratch/variant/bin:$PATH
-    cmake -S tests/native -B "$scratch/$1" -G Ninja --log-level=WARNING "${@:2}" \
+    cmake -S tests/native -B "$scratch/$1" -G Ninja --log-level=WARNING \
         -DCMAKE_BUILD_TYPE=Release -DBANDITCORE_STRICT=ON \
-        -DPython_NumPy_INCLUDE_DIRS="$(python -c 'import numpy; print(numpy.get_include())')"
+        -DPython_NumPy_INCLUDE_DIRS="$(python -c 'import numpy; print(numpy.get_include())')" "${@:2}"
     ninja -C "$scratch/$1" --quiet
 }
 
@@ -101,7 +101,9 @@ step_cpus() {
 step_windows() {
     debian_packages clang lld llvm libwine-dev gcc-mingw-w64-x86-64-win32 wine wine64
     cross_compile clang-cl --toolchain "$root/tests/native/clang-cl.cmake"
-    cross_compile mingw -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-win32
+    # MinGW's own isnan fails -Wconversion.
+    cross_compile mingw -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-win32 \
+        -DBANDITCORE_STRICT=OFF
     local -x WINEPREFIX=$scratch/wine WINEDEBUG=-all
     local check
     for check in "$scratch"/{clang-cl,mingw}/check_{kernels,pool}.exe; do wine "$check"; done
