@@ -19,6 +19,7 @@ class Offers:
         """A single size stands for every row."""
         self.arms = arms
         self.sizes = np.broadcast_to(sizes, n_rows)
+        self._all_alike = len(sizes) == 1
         self._mean_size = float(sizes.mean())
         self.starts = np.broadcast_to(np.cumsum(sizes) - sizes, n_rows)
 
@@ -50,6 +51,8 @@ class Offers:
     def table(self, rows: slice | Integers) -> Integers:
         """The offer of each of these rows, padded with -1."""
         sizes = self.sizes[rows, None]
+        if self._all_alike:
+            return np.broadcast_to(self.arms.astype(np.int64), (len(sizes), len(self.arms)))
         columns = np.arange(sizes.max(initial=0))
         found = self.arms.take(self.starts[rows, None] + columns, mode="clip")
         return np.asarray(np.where(columns < sizes, found, -1))

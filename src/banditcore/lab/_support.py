@@ -76,6 +76,8 @@ def as_column(name: str, array: NDArray[Any], rows: int) -> NDArray[Any]:
 
 def as_labels(name: str, values: Any, rows: int) -> list[Any]:
     column = read_column(values, name, rows)
+    if set(map(type, column)) <= {int, str}:
+        return list(column)
     present = np.array([not is_missing(label) for label in column])
     check_rows(present, name + " has a missing value in row {row}")
     return [label.item() if isinstance(label, np.floating) else label for label in column]

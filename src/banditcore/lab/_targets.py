@@ -25,6 +25,7 @@ class Block(NamedTuple):
     arms: Integers  # rows by those on offer, padded with -1
     slots: Integers  # rows by those logged
     shown: Mask  # the same
+    whole: bool  # every arm is on offer in every row
 
 
 # Gives rows by slots by arms, for each block in turn.
@@ -46,18 +47,23 @@ def consult(targets: Sequence[Any], log: Log, rewards: Table | None) -> list[Opi
         predictions = None if rewards is None else rewards(block)
         played = log._columns[block.rows, :, None]
         for table, opinion in zip(tables, opinions, strict=True):
-            chances = table(block) * (block.arms >= 0)[:, None]
+            chances = table(block) if block.whole else table(block) * (block.arms >= 0)[:, None]
             check_rows(
-                ~block.shown | (chances.sum(axis=2) > 1 - 2 * ROUNDING),
+                ~block.shown | (_sums(chances) > 1 - 2 * ROUNDING),
                 "the target plays a masked arm in row {row}, or has no arm on offer for a slot",
                 block.rows.start,
             )
             opinion.chances[block.rows] = np.take_along_axis(chances, played, 2)[..., 0]
             if predictions is not None:
                 opinion.predicted[block.rows] = np.take_along_axis(predictions, played, 2)[..., 0]
-                opinion.expected[block.rows] = (chances * predictions).sum(axis=2)
+                opinion.expected[block.rows] = np.einsum("...k,...k", chances, predictions)
     shown = log._columns >= 0
     return [Opinion(*(part * shown for part in opinion)) for opinion in opinions]
+
+
+def _sums(table: Floats) -> Floats:
+    """Over the arms. `sum` is several times slower along a short axis."""
+    return np.asarray(np.einsum("...k->...", table))
 
 
 def slots_of(log: Log) -> Integers:
@@ -68,10 +74,10 @@ def slots_of(log: Log) -> Integers:
 def _blocks(log: Log) -> Iterator[Block]:
     table_size = int(log._offers.sizes.max()) * log.n_slots
     longest = chunks(len(log), max(log._contexts.row_size, table_size))[0].stop
-    start, slots = 0, slots_of(log)
+    start, slots, whole = 0, slots_of(log), not log._restricted
     while start < len(log):
         rows = slice(start, min(int(start * _REFIT_GROWTH) + 1, start + longest))
-        yield Block(rows, log._offers.table(rows), slots[rows], log._columns[rows] >= 0)
+        yield Block(rows, log._offers.table(rows), slots[rows], log._columns[rows] >= 0, whole)
         start = rows.stop
 
 
@@ -91,7 +97,7 @@ def _target_table(target: Any, log: Log) -> Table:
     chances = log.by_arm("target", target)
     if chances.ndim == 2 and log.n_slots > 1:
         raise ValueError("the log has slates, so target must be rows by slots by arms")
-    total = chances.sum(axis=-1).reshape(len(log), -1)
+    total = _sums(chances).reshape(len(log), -1)
     adds_up = np.isclose(np.take_along_axis(total, slots_of(log), 1), 1, rtol=0, atol=ROUNDING)
     for valid in chances >= 0, adds_up | (log._columns < 0):
         check_rows(valid, "the target's probabilities in row {row} are negative or do not sum to 1")
@@ -118,6 +124,8 @@ def _given_table(values: Floats) -> Table:
 
     def table(block: Block) -> Floats:
         part = values[block.rows]
+        if values.ndim == 2 and block.whole:
+            return np.broadcast_to(part[:, None], (*block.slots.shape, part.shape[1]))
         slots = block.slots if values.ndim == 3 else np.zeros_like(block.slots)
         rows = np.arange(len(part))[:, None, None]
         by_slot = part.reshape(len(part), -1, part.shape[-1])
@@ -172,7 +180,8 @@ class _RewardModel:
     def _means(self, contexts: Any, arms: Integers) -> Floats:
         raw_rounds = self._log.shared and contexts.ndim == 1
         if not (raw_rounds or self._log._offers.are_few(len(self._log.arms))):
-            return np.take_along_axis(self._model.means(contexts), arms, 1)
+            means: Floats = self._model.means(contexts)
+            return np.take_along_axis(means, arms, 1) if self._log._restricted else means
         means = np.zeros(arms.shape)
         for row, (context, offer) in enumerate(zip(contexts, arms, strict=True)):
             means[row, offer >= 0] = self._model.means(context, offer[offer >= 0].astype(np.int64))

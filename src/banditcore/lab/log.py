@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -99,7 +99,7 @@ class Log:
         self.arms, self._offers = self._read_offers(arms, available, labels)
         position = {arm: i for i, arm in enumerate(self.arms)}
         played = np.full(shown.shape, -1)
-        played[shown] = [position.get(label, -1) for label in labels]
+        played[shown] = np.fromiter(map(position.get, labels, repeat(-1)), np.int64, len(labels))
         check_rows(~shown | (played >= 0), "the choice in row {row} is not one of the arms")
         ordered = np.sort(played)
         check_rows((np.diff(ordered) > 0) | (ordered[:, 1:] < 0), "row {row} shows an arm twice")
