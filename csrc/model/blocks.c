@@ -164,7 +164,7 @@ bc_status bc_ridge_open_for_row(bc_ridge *model, size_t block, const bc_work *wo
 void bc_ridge_share_rows(bc_ridge *model, size_t block) {
     if (!model->twin || bc_ridge_is_blank(model) || bc_ridge_is_blank(model->twin)) return;
     bc_low_rank *own = model->block[block].low_rank, *other = model->twin->block[block].low_rank;
-    if (!own || !other || own == other || own->rank != other->rank ||
+    if (!own || !other || own == other || own->rank == 0 || own->rank != other->rank ||
         memcmp(own->rows, other->rows, row_bytes(model, own->rank)) != 0)
         return;
     release(own);

@@ -168,7 +168,8 @@ bc_status bc_ridge_open_for_row(bc_ridge *model, size_t block, const bc_work *wo
 /* The same, followed by bc_ridge_set_to_prior, with room for exactly this rank. */
 bc_status bc_ridge_open_afresh(bc_ridge *model, size_t block, size_t rank);
 
-/* Frees the block's low rank if the twin's is equal. The end of a journal does so too. */
+/* Frees the block's low rank if the twin's is equal and not empty. The end of a journal does so
+ * too. */
 void bc_ridge_share_rows(bc_ridge *model, size_t block);
 
 /* Takes the weight out of an open block's rows. They are still counted. */

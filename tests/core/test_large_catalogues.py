@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
+from archives import npy, pack, unpack
 from numpy.testing import assert_allclose, assert_array_equal
 
 import banditcore
@@ -147,3 +148,35 @@ def test_a_sample_of_the_items_finds_the_effects_of_common_and_rare_features(rng
     new = np.array([[1, 3, 0], [-1, -2, 0], [0, 1, 1]])
     policy.add_arms({n_items + i: item for i, item in enumerate(new)})
     assert_allclose(policy.means(users[:20])[:, -3:], users[:20] @ effects.T @ new.T, atol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("model0/ranks", -1),
+        ("model0/ranks", 0),
+        ("model0/ranks", 2**62),
+        ("model0/lags", 2),
+        ("model1/lags", 1),
+        ("model0/low_ranks", math.nan),
+        ("model1/low_ranks", 1e200),
+    ],
+)
+def test_a_low_rank_that_no_policy_can_hold_is_refused(name, value, rng, tmp_path):
+    policy, path = catalogue(), tmp_path / "policy"
+    policy.update_many(*rows(rng, 100))
+    policy.save(path)
+    with np.load(path) as saved:
+        array = saved[name]
+    array.flat[0] = value
+    path.write_bytes(pack(unpack(path.read_bytes()) | {f"{name}.npy": npy(array)}))
+    with pytest.raises(ValueError, match="low_ranks"):
+        banditcore.load(path)
+
+
+def test_a_copied_item_has_the_widths_of_its_source(rng):
+    policy, (users, rewards, items) = catalogue(), rows(rng, 600)
+    policy.update_many(users, rewards, items, weights=np.full(600, 3))  # the stages count them as 1
+    policy.copy_arm(items[0], target := (items[0] + 1) % N_ITEMS)
+    widths = policy.estimate(users[:5]).width
+    assert_allclose(widths[:, target], widths[:, items[0]])
