@@ -31,7 +31,9 @@ static size_t shortlist(const bc_policy *policy, bc_round *round, size_t k) {
 
 static void count_block(bc_policy *policy, size_t block, double sign) {
     bc_guarded_state *state = policy->state;
+    double log_det = state->log_det[0];
     bc_guard_count_block(policy, block, sign);
+    bc_guard_write_off(policy, log_det);
     /* A copy may put a block that a pass has not seen above those that it has. */
     if (sign > 0) state->blocks_left = (double)policy->models->n_blocks;
 }

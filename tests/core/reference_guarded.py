@@ -43,6 +43,19 @@ class GuardedLinUCB(Guide):
                 return
             self.spent[s] += min(weight, 1)
 
+    def write_off(self, label):
+        seen = 1 + log_det(self.models[0])
+        self.spent = self.spent * (1 - self.models[0][label].log_det() / seen)
+
+    def remove_arm(self, label):
+        self.write_off(label)
+        super().remove_arm(label)
+
+    def copy_arm(self, source, target):
+        if source != target:
+            self.write_off(target)
+        super().copy_arm(source, target)
+
     def scores(self, X):
         mean, width = self.estimate(X)
         return self.own_scores(mean, width) if self.alpha is None else mean + self.alpha * width

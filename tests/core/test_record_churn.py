@@ -76,3 +76,19 @@ def test_categories_that_stay_keep_their_columns():
         with_columns.append(list(means(policy, range(len(REWARDS))) != means(policy, ["unknown"])))
     assert with_columns[0] == with_columns[1]
     assert 0 < sum(with_columns[0]) < len(REWARDS)
+
+
+@pytest.mark.parametrize("churning", ["arms", "categories"])
+def test_churn_does_not_run_the_guard_into_debt(churning):
+    """Each spell is far too short to spend the credit that it brings."""
+    rng = np.random.default_rng(0)
+    policy = GuardedLinUCB(arms=2, max_features=8, patience=30, half_life=math.inf)
+    for spell in range(1, 61):
+        record = {"x": f"c{spell}" if churning == "categories" else None}
+        best = policy.arms[0]
+        policy.update_many([record] * SPELL, rng.normal(9, 0.1, SPELL), [best] * SPELL)
+        policy.update_many([record] * 3, rng.normal(8, 0.1, 3), [policy.arms[1]] * 3)
+        assert spell < 10 or policy.explain(record)[-1].step == "spend", spell
+        if churning == "arms":
+            policy.remove_arms(policy.arms)
+            policy.add_arms([f"a{spell}", f"b{spell}"])

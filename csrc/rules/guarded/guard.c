@@ -77,6 +77,12 @@ static bool has_credit(const bc_policy *policy, size_t stage) {
                                       (threshold * threshold) * (1 + state->log_det[0]);
 }
 
+void bc_guard_write_off(bc_policy *policy, double log_det_before) {
+    bc_guarded_state *state = policy->state;
+    double kept = fmin(1, (1 + state->log_det[0]) / (1 + log_det_before));
+    for (size_t stage = 0; stage < policy->stages.count; stage++) state->spent[stage] *= kept;
+}
+
 /* No stage has spent more than the one before it. */
 static bool may_force(const bc_policy *policy) {
     const bc_guarded_state *state = policy->state;

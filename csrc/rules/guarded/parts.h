@@ -154,6 +154,10 @@ void bc_guard_count_block(bc_policy *policy, size_t block, double sign);
 /* Whether one arm of a per-arm view is wide in the first stage, so that the guide may play it. */
 bool bc_guard_is_unsure(const bc_policy *policy, const bc_view *guide, bc_index position);
 
+/* Credit follows log_det[0]. When an arm or a column takes some away, the same share of what has
+ * been spent goes too, or churn would leave every stage in debt for good. */
+void bc_guard_write_off(bc_policy *policy, double log_det_before);
+
 /* Counts all the blocks afresh. */
 void bc_guard_recount(bc_policy *policy);
 

@@ -204,6 +204,7 @@ bc_status bc_refit_erase_feature(bc_policy *policy, size_t j, bc_column_map map,
     state->centre[j] = state->scale[j] = state->column_mean[j] = 0;
     state->deviations[j] = state->squared_deviations[j] = 0;
     state->relevance[j] = 1;
+    double log_det = state->log_det[0];
     bc_prior_map_mean(policy, map);
     bc_prior_set_precision(policy);
     for (size_t block = 0; block < policy->models->n_blocks; block++) {
@@ -212,6 +213,7 @@ bc_status bc_refit_erase_feature(bc_policy *policy, size_t j, bc_column_map map,
         bc_block_state(policy, state->fast_errors, block)[j] = 0;
         bc_block_state(policy, state->slow_errors, block)[j] = 0;
     }
+    bc_guard_write_off(policy, log_det);
     bc_prior_retire_old(policy);
     return BC_OK;
 }
