@@ -124,6 +124,20 @@ class Machine(RuleBasedStateMachine):
             assert_allclose(scores[indices[1:]], others[: k - 1], atol=1e-7)
 
     @only(SCORING)
+    @rule(k=st.integers(1, 4))
+    def slate_of_candidates(self, k):
+        X, mask = self.round(masked=True)
+        offered = self.rng.permutation(self.plain.on_offer(X, mask))
+        labels = self.plain.labels(offered)
+        slate, chances = self.policy.decide(X, banditcore.Candidates(labels), k=k)
+        assert len(set(slate)) == len(chances) == min(k, len(offered))
+        assert set(slate) <= set(labels)
+        assert self.plain.allows(slate[0], X, mask)
+        if self.kind != "LinTS":
+            expected = self.plain.probabilities(X, np.sort(offered))
+            assert chances[0] == pytest.approx(expected[position(self.policy, slate[0])], abs=1e-7)
+
+    @only(SCORING)
     @rule()
     def means_and_scores(self):
         X, _ = self.round()

@@ -106,12 +106,14 @@ class _Growth(Draft):
             self.add_levels(level)
         else:
             idle = self.idle_level(field)
-            if idle == NONE or self.levels["column"][idle] in self.vacated:
+            columns: list[int] = self.levels["column"].tolist()
+            if idle == NONE or columns[idle] in self.vacated:
                 return  # it keeps its votes
-            self.vacated.append(int(self.levels["column"][idle]))
-            level["column"], level["wave"] = self.vacated[-1], self.late_wave(field)
+            self.vacated.append(columns[idle])
+            level["column"], level["wave"] = columns[idle], self.late_wave(field)
             self.levels[idle] = level[0]
-        ballot = self.votes[self.fields["ballot"][field]]
+        place: int = self.fields["ballot"][field]
+        ballot: Structs = self.votes[place]
         ballot[ballot["key"] == key] = 0
 
     def add_numbers(self) -> None:
