@@ -16,14 +16,13 @@ static double kth_score(bc_round *round, bc_ridge *guide, bc_bonus bonus, size_t
     return buffers->score[*buffers->order];
 }
 
-/* Lists the arms whose mean may reach the floor, or gives up and returns 0. */
+/* Lists the arms whose mean may reach the floor. */
 static size_t list_reaching(bc_round *round, const bc_ridge *guide, const bc_screen_query *query,
                             const double *tops, double floor) {
     size_t count = 0;
     for (size_t tile = 0; tile < bc_screen_tiles(guide); tile++) {
         if (tops[tile] < floor) continue;
         count += bc_screen_list(guide, query, tile, floor, round->buffers.available + count);
-        if (2 * count > guide->n_blocks) return 0;
     }
     return count;
 }
@@ -49,7 +48,7 @@ size_t bc_shortlist(bc_round *round, bc_ridge *guide, bc_bonus bonus, size_t k) 
                                             bc_old_prior_square(&guide->shape, &round->work)));
     double most_added = bc_score_of(bonus, to_beat, widest) - to_beat;
     double room = SLACK * (fabs(to_beat) + most_added), floor = to_beat - most_added - 2 * room;
-    if (!(bc_score_of(bonus, floor, widest) < to_beat - room)) return 0;
+    if (!(bc_score_of(bonus, floor, widest) < to_beat - room)) floor = -INFINITY;
     count = list_reaching(round, guide, &query, tops, floor);
     if (count < k) return 0;
 
