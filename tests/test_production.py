@@ -82,7 +82,9 @@ class Service:
         return self.request("PUT", f"/decisions/{decision}/reward", reward)[0]
 
     def connect(self):
-        return closing(sqlite3.connect(self.folder / "log.db", PATIENCE, isolation_level=None))
+        return closing(
+            sqlite3.connect(self.folder / "log.db", timeout=PATIENCE, isolation_level=None)
+        )
 
     def query(self, sql):
         with self.connect() as db:
