@@ -22,3 +22,8 @@ def test_the_core_gets_what_was_given_and_keeps_its_other_defaults(name, require
     expected = getattr(banditcore, name)(2, arms=2, ties="first", **required, **given).parameters
     policies = core_policies(name, **required, **given)
     assert [policy.parameters for policy in policies] == [expected] * 3
+
+
+def test_every_adapter_passes_on_a_half_life():
+    policies = core_policies("GuardedLinUCB", half_life=500)
+    assert [policy.parameters["half_life"] for policy in policies] == [500] * 3

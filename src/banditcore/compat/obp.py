@@ -234,6 +234,7 @@ class GuardedLinUCB(_RankingPolicy[banditcore.GuardedLinUCB]):
     stage_ratio: float | None = None
     ridge: float | None = None
     fit_intercept: bool | None = None
+    half_life: float | None = None
 
     def _name(self) -> str:
         return "guarded_linear_ucb"

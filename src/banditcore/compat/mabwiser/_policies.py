@@ -75,6 +75,7 @@ class LearningPolicy:
         delta: float | None = None
         stage_ratio: float | None = None
         fit_intercept: bool | None = None
+        half_life: float | None = None
 
     class EpsilonGreedy(_NotOffered): ...
 
@@ -110,7 +111,7 @@ LearningPolicyType = (
     | LearningPolicy.SupLinUCB
     | LearningPolicy.GuardedLinUCB
 )
-type NeighborhoodPolicyType = None
+NeighborhoodPolicyType = None
 
 _STAGED = ("SupLinUCB", "GuardedLinUCB")
 _OFFERED = ("LinUCB", "LinTS", "LinGreedy", *_STAGED)
