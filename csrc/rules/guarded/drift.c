@@ -82,6 +82,8 @@ void bc_drift_test(bc_policy *policy, const bc_work *work, bc_residual residual)
          * flatter. */
         state->expected_squares[i] = kept * kept * state->expected_squares[i] +
                                      (foretold * residual.variance) * (foretold * state->variance);
+        if (!(state->evidence_squares[i] + state->expected_squares[i] <= BC_MAX_PRODUCT))
+            sum = state->evidence[i] = state->evidence_squares[i] = state->expected_squares[i] = 0;
         double squares = fmax(state->evidence_squares[i], state->expected_squares[i]);
         alarm |= sum > 0 && sum * sum > LEAST_ALARM * squares &&
                  sum * sum > (ALARM_PER_LOG_ROW * log(state->memory) +

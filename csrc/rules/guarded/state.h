@@ -20,15 +20,21 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
 #define BC_NOT_NEGATIVE .high = BC_MAX_PRODUCT
 #define BC_POSITIVE .low = 1 / BC_MAX_PRODUCT, .high = BC_MAX_PRODUCT, .start = 1
 
+/* Far past what rows within the limits give, and yet their squares and products are in range. */
+#define BC_REWARD .low = -1e100, .high = 1e100
+#define BC_WEIGHT .low = 1e-60, .high = 1e60, .start = 1
+#define BC_RATIO .low = 1e-20, .high = 1e20, .start = 1
+#define BC_PRECISION .low = 1 / BC_MAX_PRODUCT, .high = 1e150, .start = 1
+
 /* clang-format off */
 #define BC_GUARDED_STATE(FIELD) \
     /* guide.c: moving averages over the rows that are remembered */ \
     FIELD(BC_SCALAR, memory, BC_NOT_NEGATIVE) \
-    FIELD(BC_SCALAR, row_weight, BC_POSITIVE) \
+    FIELD(BC_SCALAR, row_weight, BC_WEIGHT) \
     FIELD(BC_SCALAR, variance, BC_NOT_NEGATIVE) \
     FIELD(BC_SCALAR, kurtosis, BC_NOT_NEGATIVE) \
     FIELD(BC_SCALAR, directions, BC_NOT_NEGATIVE) \
-    FIELD(BC_SCALAR, mean, BC_ANY_SIGN) \
+    FIELD(BC_SCALAR, mean, BC_REWARD) \
     FIELD(BC_SCALAR, spread, BC_NOT_NEGATIVE) \
     FIELD(BC_PER_BLOCK, block_weight, BC_NOT_NEGATIVE) \
     /* columns.c: the standard units, and the sums that will give the next ones */ \
@@ -39,15 +45,15 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
     FIELD(BC_PER_COLUMN, deviations, .high = BC_MAX_MAGNITUDE * BC_MAX_MAGNITUDE) \
     FIELD(BC_PER_COLUMN, squared_deviations, BC_NOT_NEGATIVE) \
     /* prior.c: tau for each group of columns, and for the intercept */ \
-    FIELD(BC_ARRAY, own_tau, BC_POSITIVE) \
-    FIELD(BC_ARRAY, common_tau, BC_POSITIVE) \
-    FIELD(BC_SCALAR, intercept_tau, BC_POSITIVE) \
-    FIELD(BC_PER_COLUMN, relevance, BC_POSITIVE) \
+    FIELD(BC_ARRAY, own_tau, BC_RATIO) \
+    FIELD(BC_ARRAY, common_tau, BC_RATIO) \
+    FIELD(BC_SCALAR, intercept_tau, BC_RATIO) \
+    FIELD(BC_PER_COLUMN, relevance, BC_RATIO) \
     /* The prior, and the one before it, which blocks have until a pass reaches them */ \
-    FIELD(BC_PER_COLUMN, precision, BC_POSITIVE) \
-    FIELD(BC_PER_COLUMN, prior_mean, BC_ANY_SIGN) \
-    FIELD(BC_PER_COLUMN, old_precision, BC_POSITIVE) \
-    FIELD(BC_PER_COLUMN, old_prior_mean, BC_ANY_SIGN) \
+    FIELD(BC_PER_COLUMN, precision, BC_PRECISION) \
+    FIELD(BC_PER_COLUMN, prior_mean, BC_REWARD) \
+    FIELD(BC_PER_COLUMN, old_precision, BC_PRECISION) \
+    FIELD(BC_PER_COLUMN, old_prior_mean, BC_REWARD) \
     FIELD(BC_ARRAY, least_precision, BC_POSITIVE) \
     FIELD(BC_SCALAR, prior_parity, .high = 1) /* see bc_prior */ \
     /* Sums over the blocks that a pass has surveyed, with d = coef - prior_mean */ \
@@ -56,8 +62,8 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
     FIELD(BC_PER_COLUMN, squared_departures, BC_NOT_NEGATIVE) \
     FIELD(BC_PER_COLUMN_PAIR, information, BC_ANY_SIGN) \
     /* effects.c: a row for each of an arm's features. The constant's is only scratch */ \
-    FIELD(BC_TERMS_BY_COLUMNS, effects, BC_ANY_SIGN) \
-    FIELD(BC_TERMS_BY_COLUMNS, old_effects, BC_ANY_SIGN) \
+    FIELD(BC_TERMS_BY_COLUMNS, effects, BC_REWARD) \
+    FIELD(BC_TERMS_BY_COLUMNS, old_effects, BC_REWARD) \
     FIELD(BC_GROUPS_BY_GROUPS, effect_tau, .low = 1 / BC_MAX_PRODUCT, .high = BC_MAX_PRODUCT, \
           .start = 0.1) \
     /* retired.c */ \
@@ -73,8 +79,8 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
     FIELD(BC_SCALAR, factor, .high = 1, .start = 1) /* by which this pass forgets */ \
     FIELD(BC_SCALAR, next_factor, .high = 1, .start = 1) \
     /* level.c: what is taken off rewards, and the candidates for it */ \
-    FIELD(BC_SCALAR, level, BC_ANY_SIGN) \
-    FIELD(BC_ARRAY, levels, BC_ANY_SIGN) \
+    FIELD(BC_SCALAR, level, BC_REWARD) \
+    FIELD(BC_ARRAY, levels, BC_REWARD) \
     FIELD(BC_ARRAY, level_losses, BC_ANY_SIGN) \
     FIELD(BC_PER_BLOCK, last_row, BC_NOT_NEGATIVE) \
     FIELD(BC_SCALAR, last_square, BC_NOT_NEGATIVE) \
@@ -84,12 +90,12 @@ BC_DECLARE_SETTINGS(bc_guarded_settings, BC_GUARDED_SETTINGS)
     FIELD(BC_ARRAY, evidence, BC_ANY_SIGN) \
     FIELD(BC_ARRAY, evidence_squares, BC_NOT_NEGATIVE) \
     FIELD(BC_ARRAY, expected_squares, BC_NOT_NEGATIVE) \
-    FIELD(BC_SCALAR, last_reward, BC_ANY_SIGN) \
+    FIELD(BC_SCALAR, last_reward, BC_REWARD) \
     FIELD(BC_ARRAY, run_length, BC_NOT_NEGATIVE) /* rewards that have not turned back, by side */ \
     FIELD(BC_ARRAY, run_steps, BC_NOT_NEGATIVE)  /* those of them that moved */ \
     /* outliers.c: arrays go by side, and the low side's rewards are negated */ \
-    FIELD(BC_ARRAY, accepted, BC_ANY_SIGN) \
-    FIELD(BC_ARRAY, extreme, BC_ANY_SIGN) \
+    FIELD(BC_ARRAY, accepted, BC_REWARD) \
+    FIELD(BC_ARRAY, extreme, BC_REWARD) \
     FIELD(BC_ARRAY, times_seen, BC_NOT_NEGATIVE) /* of an extreme that is still in doubt */ \
     FIELD(BC_SCALAR, varied, .high = 1) /* there have been three values */ \
     FIELD(BC_PER_BLOCK, withheld_low, BC_NOT_NEGATIVE) \
