@@ -1,6 +1,7 @@
 """Policies, data and comparisons that let one test serve every policy in both layouts."""
 
 import copy
+import io
 import math
 import pickle
 from contextlib import contextmanager
@@ -191,6 +192,11 @@ def unchanged(policy):
     before = pickle.dumps(policy)
     yield
     assert pickle.dumps(policy) == before, "the policy has changed"
+
+
+def saved(policy):
+    policy.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def twins(policy):

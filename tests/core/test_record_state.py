@@ -9,7 +9,7 @@ import archives
 import numpy as np
 import pandas as pd
 import pytest
-from builders import POLICIES, build, update_each
+from builders import POLICIES, build, saved, update_each
 from customers import ARMS, WARM_UP, changing_customers, customers, log_of, taught
 from numpy.testing import assert_allclose
 
@@ -17,11 +17,6 @@ import banditcore
 from banditcore import LinUCB
 
 ROWS = changing_customers(500)
-
-
-def saved(policy):
-    policy.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 def loaded(data):

@@ -1,7 +1,7 @@
 """The forms that a record, and a batch of records, can come in."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from numbers import Integral
 from typing import Any
 
@@ -123,7 +123,7 @@ def is_batch(data: Any) -> bool:
         return all(item is None or is_record(item) for item in data[:8]) and any(
             item is not None for item in data[:8]
         )
-    return _column_names(data) is not None
+    return isinstance(data, Iterator) or _column_names(data) is not None
 
 
 class Batch:

@@ -29,7 +29,7 @@ _WEIGHT = (-1e6, 1e6)
 def export_state(encoder: Encoder, arms: tuple[Label, ...] | None) -> tuple[Header, Arrays]:
     """Each member of each struct becomes an array of its own, under its name."""
     header: Header = {"fields": encoder.layout.names, "warm_up_fields": None}
-    parts = dict(encoder.layout.arrays)
+    parts = {name: encoder.layout.arrays[name] for name in DTYPES}
     if (kept := encoder.kept) is not None:
         position = {label: i for i, label in enumerate([None] if arms is None else arms)}
         lessons = [(row, position[arm], y, w) for row, arm, y, w in kept.lessons]
