@@ -9,8 +9,9 @@ from pathlib import Path
 import archives
 import numpy as np
 import pytest
-from builders import POLICIES, log, play, rounds, trained
+from builders import POLICIES, rounds, saved, trained
 from processes import MEGABYTE, headroom, linux_only, run_alone
+from test_saved_format_2 import FOLDER, NAMES, row, teach
 
 import banditcore
 
@@ -89,29 +90,36 @@ def damage_array(rng, members):
 MUTATIONS = [damage_container, damage_member, shuffle_members, damage_header, damage_array]
 
 
-def exercise(policy, path, rng):
+def exercise(policy, rng, n_rounds=3):
     """Whatever loads must serve, learn and save like any other policy."""
     if policy.arms != ():
-        Xs = rounds(policy, rng, 3)
-        play(policy, Xs)
+        if policy.n_features is None:
+            Xs = [row(policy, i) for i in range(300, 300 + n_rounds)]
+            Xs = Xs if policy.arms else [Xs]
+        else:
+            Xs = rounds(policy, rng, n_rounds)
+        try:
+            teach(policy, range(300, 300 + n_rounds))
+        except (TypeError, ValueError) as error:  # the file has given a field another kind
+            assert policy.n_features is None and "field" in str(error)
+            return
         policy.select_many(Xs)
         if isinstance(policy, banditcore.ScoringPolicy):
+            assert np.isfinite(policy.decide(Xs[0], k=2).probabilities).all()
             assert np.isfinite(policy.estimate(Xs)).all()
             try:
                 policy.forget(0.5)
             except ValueError as error:  # as for an undamaged model whose ridge is lost in rounding
                 assert "rescale the features" in str(error)
-    policy.save(path)
-    banditcore.load(path)
+    banditcore.load(io.BytesIO(saved(policy)))
 
 
 def fuzz(folder, n_files, capped):
     path, rng, outcomes = Path(folder) / "damaged", np.random.default_rng(0), Counter()
-    originals = []
+    originals = [archives.unpack((FOLDER / f"{name}.bandit").read_bytes()) for name in NAMES]
     for kind in POLICIES:
-        for options in ({"fit_intercept": True}, {"arms": ["a", 1], "feature_names": list("xyz")}):
-            exercise(trained(kind, 3, **options), path, rng)
-            originals.append(archives.unpack(path.read_bytes()))
+        exercise(policy := trained(kind, 3, fit_intercept=True), rng)
+        originals.append(archives.unpack(saved(policy)))
     with headroom(200 * MEGABYTE) if capped else nullcontext():
         for _ in range(n_files):
             signal.alarm(20)
@@ -121,43 +129,37 @@ def fuzz(folder, n_files, capped):
             except ValueError:
                 outcomes["refused"] += 1
             else:
-                exercise(policy, path.with_name("saved again"), rng)
+                exercise(policy, rng)
                 outcomes["loaded"] += 1
     print(dict(outcomes))
     assert min(outcomes["refused"], outcomes["loaded"]) > n_files / 50
 
 
-def forge_each_field(folder):
-    """In the middle of a pass, where all of the state is in use."""
-    path, rng, n_loaded = Path(folder) / "damaged", np.random.default_rng(0), 0
-    original, not_finite = trained("GuardedLinUCB", 24, 1, arms=16), []
-    while not original._read("task")[0]:
-        original.update_many(*log(original, rng, 1))
-    original.save(path)
-    members = archives.unpack(path.read_bytes())
-    for name in archives.array_names(members):
-        array = np.load(io.BytesIO(members[name]))
-        for odd in (0, 0.5, 1e200) if array.dtype == float else ():
+def forge_each_field(name, odds):
+    rng, n_loaded, failures = np.random.default_rng(0), 0, []
+    members = archives.unpack((FOLDER / f"{name}.bandit").read_bytes())
+    for member in archives.array_names(members):
+        array = np.load(io.BytesIO(members[member]))
+        for odd in odds if array.dtype == float and array.size else ():
             signal.alarm(20)
-            path.write_bytes(
-                archives.pack(members | {name: archives.npy(np.full_like(array, odd))})
-            )
+            forged = archives.pack(members | {member: archives.npy(np.full_like(array, odd))})
             try:
-                policy = banditcore.load(path)
+                policy = banditcore.load(io.BytesIO(forged))
             except ValueError:
                 continue
             n_loaded += 1
-            Xs = rounds(policy, rng, 10)
-            assert set(play(policy, Xs)) <= set(policy.arms)
-            if not np.isfinite(policy.estimate(Xs)).all():
-                not_finite.append((name, odd))
-    assert not not_finite, not_finite
-    assert n_loaded > 100
+            try:
+                exercise(policy, rng, n_rounds=20)
+            except (AssertionError, ValueError) as error:
+                failures.append((member, odd, str(error)))
+    assert not failures, failures
+    assert n_loaded > 20 * len(odds)
 
 
 @linux_only
-def test_no_value_in_the_guides_state_crashes_or_hangs_it(tmp_path):
-    run_alone(forge_each_field, str(tmp_path), timeout=120)
+@pytest.mark.parametrize(("name", "odds"), [("mid-refit", [0, 0.5, 1e200]), ("catalogue", [1e200])])
+def test_no_value_in_the_guides_state_breaks_it(name, odds):
+    run_alone(forge_each_field, name, odds)
 
 
 @linux_only
