@@ -130,7 +130,10 @@ class _Growth(Draft):
         scales, samples = fit_scales(samples, due)
         first = ~np.isin(due, self.scales["slot"])
         # Each further scale takes four times the values, so a counter gets only a few.
-        self.slots["need"][due] = np.minimum(np.where(first, 2, 4) * slots["need"], _NEVER)
+        factors: Structs = np.where(first, 2, 4)
+        needs: Structs = factors * slots["need"]
+        capped: Structs = np.minimum(needs, _NEVER)
+        self.slots["need"][due] = capped
         self.slots["n_pending"][due] = self.slots["credit"][due] = self.slots["pending"][due] = 0
         room, embedding = self.allowance(field), self.fields["length"][field] > LONG_VECTOR
         if not room or (embedding and slots["varies"].all()):
