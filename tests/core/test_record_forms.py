@@ -133,7 +133,11 @@ NOON = dt.datetime(2024, 2, 3, 12)
     ("field", "value", "others"),
     [
         ("age", 34, [34.0, np.int8(34), np.float32(34), Decimal(34), np.array(34)]),
-        ("age", None, [np.nan, pd.NA, pd.NaT, np.ma.masked, Decimal("nan"), np.datetime64("NaT")]),
+        (
+            "age",
+            None,
+            [np.nan, pd.NA, pd.NaT, np.ma.masked, Decimal("nan"), np.datetime64("NaT", "s")],
+        ),
         ("member", True, [1, 1.0, np.True_]),
         ("plan", "pro", [np.str_("pro"), b"pro", Plan.PRO]),
         ("plan", "unseen", [uuid.UUID(int=5), "\ud800"]),

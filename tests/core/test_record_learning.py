@@ -95,7 +95,7 @@ def test_tags(rng, noise):
 
 def test_the_calendar_of_a_stream(noise):
     times = pd.date_range("2024-01-01", periods=N, freq="17min")
-    assert accuracy(noise.assign(x=times), times.weekday >= 5) > 0.95
+    assert accuracy(noise.assign(x=times), times.day_of_week >= 5) > 0.95
     assert accuracy(noise.assign(x=times.time), (times.hour >= 9) & (times.hour < 17)) > 0.95
 
 

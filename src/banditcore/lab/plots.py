@@ -1,5 +1,7 @@
 """Pictures of results. They need matplotlib, from the ``plot`` extra."""
 
+from __future__ import annotations  # for inspect.signature, as some types are never imported
+
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -1,5 +1,7 @@
 """What a simulation returns: plain arrays, and intervals over seeds."""
 
+from __future__ import annotations  # for inspect.signature, as some types are never imported
+
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
