@@ -128,8 +128,8 @@ def test_learning_a_catalogue(benchmark, what, n_items):
     """The result is in the extra information."""
     if "memory" in what and sys.platform != "linux":
         pytest.skip("reads /proc")
-    run = benchmark.pedantic(learnt, (n_items,))
     label(benchmark, f"{what}, {n_items:,} items of {SHOWINGS} rows", "banditcore")
+    run = benchmark.pedantic(learnt, (n_items,))
     if "memory" in what:
         benchmark.extra_info["bytes_per_model"] = run.n_bytes / n_items
     else:
