@@ -1,6 +1,4 @@
-/* The engine: runs a rule on its models. This is all that the binding calls, but for the list of
- * back ends, the thread limit and the tuning table. An engine is not safe for two callers at once.
- */
+/* The engine: runs a rule on its models. It is not safe for two callers at once. */
 #ifndef BC_ENGINE_H
 #define BC_ENGINE_H
 
@@ -54,7 +52,7 @@ void bc_engine_reset(bc_engine *engine);
 void bc_engine_begin(bc_engine *engine);
 void bc_engine_finish(bc_engine *engine, bool keep_changes);
 
-/* Shows the state as it was at bc_engine_begin, for bc_engine_read, until a second call. */
+/* Shows the state as it was at bc_engine_begin, for bc_item_read, until a second call. */
 void bc_engine_swap_journal(bc_engine *engine);
 
 /* resize.c */

@@ -4,8 +4,7 @@
 
 #include "model/shape.h"
 
-/* It serves every model whose shape is `shape`, with or without its intercept: a model without one
- * never looks at the appended 1. */
+/* It serves every model whose shape is `shape`. */
 typedef struct {
     const bc_shape *shape;
     bc_context row;

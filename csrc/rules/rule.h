@@ -12,7 +12,7 @@ typedef struct {
     void *state;          /* the rule's declared struct */
     bc_stats *stats;      /* these do not yet count a row that is being learnt */
 
-    bc_shape shape;   /* the widest of the models' */
+    bc_shape shape;   /* every model's, but for a moving prior */
     bc_ridge *models; /* the model that learns every row, if there is one, then the stages' */
     size_t n_models;
     bc_stages stages;

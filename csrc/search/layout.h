@@ -1,5 +1,5 @@
 /* How a round's arms meet a model. With bc_shared, each arm is a row and all use one block. With
- * bc_per_arm, each arm is a block and all use one row. Only shared.c and per_arm.c know which. */
+ * bc_per_arm, each arm is a block and all use one row. */
 #ifndef BC_LAYOUT_H
 #define BC_LAYOUT_H
 

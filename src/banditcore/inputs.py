@@ -71,7 +71,8 @@ def read_features(X: Any, names: Sequence[str | int] | None = None, name: str = 
 
     Here and below, `name` is what error messages call the data.
     """
-    values, found = columns.read_features(X, columns.as_names(names) if names else None, name)
+    wanted = columns.as_names(names) if names is not None and len(names) else None
+    values, found = columns.read_features(X, wanted, name)
     if values.size and not -MAX_MAGNITUDE <= values.min() <= values.max() <= MAX_MAGNITUDE:
         index = tuple(np.argwhere(~(np.abs(values) <= MAX_MAGNITUDE))[0].tolist())
         raise faults.bad_number(numbers.place(name, index), values[index], MAX_MAGNITUDE)

@@ -103,6 +103,12 @@ def test_parameters_rebuild_the_policy(kind, arms):
     assert f"{kind}(n_features=3" in repr(policy)
 
 
+def test_editing_the_parameters_leaves_the_policy_alone():
+    policy = banditcore.LinUCB(arms=2, ignore=["id"])
+    policy.parameters["ignore"].append("age")
+    assert policy.parameters["ignore"] == ["id"]
+
+
 def test_each_policy_offers_what_its_base_classes_promise(kind):
     policy = build(kind, 1)
     assert isinstance(policy, banditcore.Policy)

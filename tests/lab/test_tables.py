@@ -230,3 +230,18 @@ def test_a_kind_holds_across_batches(file, monkeypatch):
 def test_mistakes_are_named(file, text, options, message):
     with pytest.raises(ValueError, match=message):
         read(file(text), **options)
+
+
+@pytest.mark.parametrize("neighbour", ["Rome", "Köln"])
+def test_inner_spaces_are_read_alike_beside_any_text(neighbour, file):
+    assert read(file(f"arm,won,x\nBig  sale,1,1\n{neighbour},0,1\n"))[0]["arm"] == "Big  sale"
+
+
+def test_whole_numbers_beyond_64_bits_stay_apart_as_categories():
+    table = pa.table({"arm": ["a", "b"], "won": [1, 0], "x": [1e19, 2e19]})
+    assert len({row["x"] for row in read(table, categorical=["x"])}) == 2
+
+
+def test_a_codec_that_is_not_for_text_is_refused(file):
+    with pytest.raises(ValueError, match="no encoding 'hex'"):
+        read(file(CLEAN), encoding="hex")

@@ -25,7 +25,7 @@ class Learner(Store):
         arm : str or int
             The played arm, with a model for each arm.
         weight : float, optional
-            How many rows this one counts as. Staged policies take none.
+            How many rows this one counts as. `SupLinUCB` takes none.
         unknown : {"raise", "skip"}
             What to do with an arm that the policy does not have.
         """

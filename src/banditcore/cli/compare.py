@@ -145,7 +145,10 @@ def _as_json(
             {
                 "problem": report.name,
                 "policy": policy,
-                "settings": policies[policy].keywords,
+                "settings": {
+                    key: str(value) if value == math.inf else value  # JSON has no infinity
+                    for key, value in policies[policy].keywords.items()
+                },
                 "regret": {
                     key: None if math.isnan(value) else value
                     for key, value in result.final()._asdict().items()

@@ -132,8 +132,8 @@ class Policy(_core.Engine):
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """The constructor's arguments, but for `arms`, `seed` and `feature_names`."""
-        return dict(self._parameters)
+        """The constructor's arguments, but for `seed`, `sample`, `feature_names` and the arms."""
+        return copy.deepcopy(self._parameters)
 
     @property
     def explore(self) -> float:

@@ -147,7 +147,7 @@ def _fields(result: Evaluation, number: Callable[[float], str]) -> list[Element]
         _tag("h2", "Which fields matter"),
         _note(
             "The share of choices that change when the field is shuffled. The effect is how far "
-            "it moves the predicted reward, which it can do for all arms alike."
+            "it moves the gaps between the arms' predicted rewards."
         ),
         _tag("div", *cells, class_="plot"),
     ]

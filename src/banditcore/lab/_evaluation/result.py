@@ -37,7 +37,7 @@ class Segment(NamedTuple):
 class Influence(NamedTuple):
     name: str
     changes: float  # the share of the choices that change when the field is shuffled
-    effect: float  # on the predicted rewards, as in the policy's summary
+    effect: float  # on the gaps between arms, as in the policy's summary
     segments: tuple[Segment, ...]
 
 
@@ -62,7 +62,7 @@ class Evaluation:
         Whether the other columns predict it together, which voids the figures.
     fields : tuple
         For up to 20 fields: the `name`, the share of choices that shuffling it `changes`, its
-        `effect` on predicted rewards, and the arms' shares in `segments` of its values.
+        `effect` on the gaps between arms, and the arms' shares in `segments` of its values.
     rows, fitted_rows, judged_rows : int
         Every value is a mean over the judged rows.
     """

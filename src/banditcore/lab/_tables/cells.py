@@ -127,7 +127,8 @@ class Column:
             if not pa.types.is_integer(cells.type):
                 cells = cells.cast(pa.float64())
                 cells = pc.if_else(pc.is_nan(cells), None, cells)
-                if pc.all(pc.equal(cells, pc.floor(cells))).as_py():
+                fits = pc.less(pc.abs(cells), 2.0**63)
+                if pc.all(pc.and_(fits, pc.equal(cells, pc.floor(cells)))).as_py():
                     cells = cells.cast(pa.int64(), safe=False)
             return cells if self.kind == "label" else cells.cast(pa.string())
         if kind in ("tags", "vector"):
@@ -249,7 +250,8 @@ def plain(cells: Any) -> Any:
 def tidy_all(texts: Any) -> Any:
     """Without stray spaces, and with one way to write a space or an accent."""
     if not pc.all(pc.string_is_ascii(texts)).as_py():
-        texts = pa.array([text and tidy(text) for text in texts.to_pylist()], pa.string())
+        composed = [text and unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
+        texts = pc.replace_substring_regex(pa.array(composed, pa.string()), r"\p{Z}", " ")
     return pc.ascii_trim_whitespace(texts)
 
 

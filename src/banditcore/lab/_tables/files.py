@@ -51,6 +51,7 @@ class File:
     def __init__(self, path: Path, encoding: str, cleanup: ExitStack) -> None:
         try:
             self._encoding = codecs.lookup(encoding).name.replace("utf-8-sig", "utf-8")
+            "".encode(encoding)  # some codecs, such as hex, are not for text
         except LookupError:
             raise ValueError(f"there is no encoding {encoding!r}") from None
         self._path, self._cleanup, name = path, cleanup, path.name
